@@ -1,0 +1,3 @@
+//! The `spvlower` command line.
+
+fn main() {}

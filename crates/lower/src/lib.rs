@@ -1,0 +1,1 @@
+//! The patterns of spvlower that take source dialects to SPIR-V.

@@ -1,0 +1,1 @@
+//! Pattern rewriting, dialect conversion and the pass manager of spvlower.

@@ -1,0 +1,1 @@
+//! The SPIR-V dialect of spvlower, with its binary reader and writer.

@@ -1,0 +1,1 @@
+//! Lowers MLIR-style memref and math kernels to SPIR-V for Vulkan and OpenCL, in pure Rust.

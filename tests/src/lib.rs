@@ -1,0 +1,1 @@
+//! Runs the modules that spvlower makes on real drivers.
