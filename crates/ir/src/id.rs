@@ -1,0 +1,185 @@
+//! Ids and the arenas that they index. An id belongs to one [`Module`](crate::Module) and is never reused.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
+
+pub(crate) trait Id: Copy {
+    fn from_index(index: usize) -> Self;
+    fn to_index(self) -> usize;
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $vis:vis $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        $vis struct $name(NonZeroU32);
+
+        impl $name {
+            #[inline]
+            pub(crate) const fn at(index: usize) -> Self {
+                Self(NonZeroU32::MIN.saturating_add(index as u32))
+            }
+
+            /// A dense number from 0, for side tables.
+            #[inline]
+            $vis const fn index(self) -> usize {
+                self.0.get() as usize - 1
+            }
+        }
+
+        impl Id for $name {
+            #[inline]
+            fn from_index(index: usize) -> Self {
+                Self::at(index)
+            }
+
+            #[inline]
+            fn to_index(self) -> usize {
+                self.index()
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({})", stringify!($name), self.index())
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// An operation.
+    pub Op;
+    /// An SSA value: an op's result or a block's argument.
+    pub Value;
+    /// A list of ops with arguments.
+    pub Block;
+    /// A list of blocks, owned by an op.
+    pub Region;
+    /// An interned type: equal types have equal ids.
+    pub Type;
+    /// An interned attribute.
+    pub Attr;
+    /// An interned set of named attributes.
+    pub Attrs;
+    /// An interned string.
+    pub Name;
+    pub(crate) UseId;
+    pub(crate) NestId;
+}
+
+/// Consecutive values: the results of an op, or some of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ValueRange {
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+}
+
+impl ValueRange {
+    /// How many values there are.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The value at `index`.
+    #[inline]
+    pub fn get(self, index: usize) -> Option<Value> {
+        (index < self.len()).then(|| Value::at(self.start as usize + index))
+    }
+
+    /// The values in order.
+    #[inline]
+    pub fn iter(self) -> <Self as IntoIterator>::IntoIter {
+        self.into_iter()
+    }
+
+    pub(crate) fn slice(self, range: std::ops::Range<usize>) -> Self {
+        Self { start: self.start + range.start as u32, len: range.len() as u32 }
+    }
+}
+
+/// Iterates over a [`ValueRange`].
+#[derive(Clone, Debug)]
+pub struct ValueIter(std::ops::Range<u32>);
+
+impl Iterator for ValueIter {
+    type Item = Value;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value> {
+        self.0.next().map(|index| Value::at(index as usize))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for ValueIter {}
+
+impl IntoIterator for ValueRange {
+    type Item = Value;
+    type IntoIter = ValueIter;
+
+    #[inline]
+    fn into_iter(self) -> ValueIter {
+        ValueIter(self.start..self.start + self.len)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Arena<I, T> {
+    items: Vec<T>,
+    id: PhantomData<I>,
+}
+
+impl<I, T> Default for Arena<I, T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), id: PhantomData }
+    }
+}
+
+impl<I: Id, T> Arena<I, T> {
+    #[inline]
+    pub fn push(&mut self, item: T) -> I {
+        let id = self.next_id();
+        self.items.push(item);
+        id
+    }
+
+    #[inline]
+    pub fn next_id(&self) -> I {
+        I::from_index(self.items.len())
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+}
+
+impl<I: Id, T> Index<I> for Arena<I, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: I) -> &T {
+        &self.items[id.to_index()]
+    }
+}
+
+impl<I: Id, T> IndexMut<I> for Arena<I, T> {
+    #[inline]
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.items[id.to_index()]
+    }
+}

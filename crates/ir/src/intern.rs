@@ -1,0 +1,66 @@
+//! Hash-consing: each distinct item is stored once and named by its id.
+
+use std::borrow::Borrow;
+use std::hash::{BuildHasher, Hash};
+use std::ops::Index;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use crate::id::{Arena, Id};
+
+#[derive(Clone)]
+pub(crate) struct Interner<I, T> {
+    items: Arena<I, T>,
+    table: HashTable<I>,
+}
+
+impl<I, T> Default for Interner<I, T> {
+    fn default() -> Self {
+        Self { items: Arena::default(), table: HashTable::new() }
+    }
+}
+
+impl<I: Id, T: Hash + Eq> Interner<I, T> {
+    #[inline]
+    pub fn find<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<I>
+    where
+        T: Borrow<Q>,
+    {
+        self.table.find(FxBuildHasher.hash_one(key), |&id| self.items[id].borrow() == key).copied()
+    }
+
+    #[inline]
+    pub fn intern(&mut self, item: T) -> I {
+        self.find(&item).unwrap_or_else(|| self.insert(item))
+    }
+
+    /// Copies `key` only if it is new.
+    #[inline]
+    pub fn intern_ref<'k, Q: Hash + Eq + ?Sized>(&mut self, key: &'k Q) -> I
+    where
+        T: Borrow<Q> + From<&'k Q>,
+    {
+        self.find(key).unwrap_or_else(|| self.insert(key.into()))
+    }
+
+    fn insert(&mut self, item: T) -> I {
+        let hash = FxBuildHasher.hash_one(&item);
+        let id = self.items.push(item);
+        self.table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&self.items[id]));
+        id
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+}
+
+impl<I: Id, T> Index<I> for Interner<I, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: I) -> &T {
+        &self.items[id]
+    }
+}

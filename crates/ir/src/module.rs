@@ -1,0 +1,240 @@
+//! The storage of a module: flat arenas, linked by ids.
+//!
+//! Ops and blocks sit in doubly linked lists, and so do the uses of each value. An op allocates nothing of its
+//! own: its operands and results are ranges of shared pools. Erasing unlinks and never frees.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::id::{Arena, NestId, UseId};
+use crate::intern::Interner;
+use crate::location::Locations;
+use crate::*;
+
+/// A program: a tree of ops under one root, with the types and attributes that they use.
+///
+/// Ids of one module mean nothing in another, and using them there may panic.
+#[derive(Clone)]
+pub struct Module {
+    pub(crate) ops: Arena<Op, OpData>,
+    pub(crate) values: Arena<Value, ValueData>,
+    /// Parallel to `uses`, so that an op's operands are a plain slice.
+    pub(crate) operands: Vec<Value>,
+    pub(crate) uses: Arena<UseId, UseData>,
+    pub(crate) nests: Arena<NestId, Nest>,
+    pub(crate) blocks: Arena<Block, BlockData>,
+    pub(crate) regions: Arena<Region, RegionData>,
+    pub(crate) types: Interner<Type, TypeKind>,
+    pub(crate) type_bodies: FxHashMap<Type, Params>,
+    pub(crate) attrs: Interner<Attr, AttrKind>,
+    pub(crate) attr_sets: Interner<Attrs, Box<[NamedAttr]>>,
+    pub(crate) names: Interner<Name, Box<str>>,
+    pub(crate) locations: Locations,
+    root: Op,
+    nesting_limit: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct OpData {
+    pub def: &'static OpDef,
+    pub attrs: Attrs,
+    pub loc: Loc,
+    pub block: Option<Block>,
+    pub prev: Option<Op>,
+    pub next: Option<Op>,
+    pub first_operand: u32,
+    pub operand_count: u32,
+    pub results: ValueRange,
+    pub nest: Option<NestId>,
+}
+
+impl OpData {
+    #[inline]
+    pub fn operand_range(&self) -> std::ops::Range<usize> {
+        let start = self.first_operand as usize;
+        start..start + self.operand_count as usize
+    }
+}
+
+/// What few ops have, kept out of the way of the many.
+#[derive(Clone, Default)]
+pub(crate) struct Nest {
+    pub regions: SmallVec<[Region; 4]>,
+    pub successors: SmallVec<[Block; 4]>,
+}
+
+#[derive(Clone)]
+pub(crate) struct ValueData {
+    pub ty: Type,
+    pub owner: Owner,
+    pub first_use: Option<UseId>,
+}
+
+/// A [`ValueDef`] in four bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Owner(u32);
+
+impl Owner {
+    pub const NOBODY: Self = Self(u32::MAX);
+    const BLOCK_BIT: u32 = 1 << 31;
+
+    pub fn op(op: Op) -> Self {
+        Self(op.index() as u32)
+    }
+
+    pub fn block(block: Block) -> Self {
+        Self(block.index() as u32 | Self::BLOCK_BIT)
+    }
+
+    #[inline]
+    pub fn unpack(self) -> ValueDef {
+        match self.0 {
+            u32::MAX => ValueDef::Placeholder,
+            index if index & Self::BLOCK_BIT == 0 => ValueDef::Result(Op::at(index as usize)),
+            index => ValueDef::Argument(Block::at((index ^ Self::BLOCK_BIT) as usize)),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct UseData {
+    pub user: Op,
+    pub prev: Option<UseId>,
+    pub next: Option<UseId>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct BlockData {
+    pub args: Values,
+    pub region: Option<Region>,
+    pub prev: Option<Block>,
+    pub next: Option<Block>,
+    pub first: Option<Op>,
+    pub last: Option<Op>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct RegionData {
+    pub op: Option<Op>,
+    pub first: Option<Block>,
+    pub last: Option<Block>,
+}
+
+impl Module {
+    /// How deeply regions, types and attributes may nest unless told otherwise. It fits a 2 MiB stack.
+    pub const DEFAULT_NESTING_LIMIT: usize = 256;
+
+    /// A module whose root is an empty `builtin.module`.
+    pub fn new() -> Self {
+        let mut module = Self {
+            ops: Arena::default(),
+            values: Arena::default(),
+            operands: Vec::new(),
+            uses: Arena::default(),
+            nests: Arena::default(),
+            blocks: Arena::default(),
+            regions: Arena::default(),
+            types: Type::predefined(),
+            type_bodies: FxHashMap::default(),
+            attrs: Interner::default(),
+            attr_sets: Interner::default(),
+            names: Interner::default(),
+            locations: Locations::default(),
+            root: Op::at(0),
+            nesting_limit: Self::DEFAULT_NESTING_LIMIT,
+        };
+        module.attr_sets.intern(Box::default());
+        module.root = module.create_op(builtin::ModuleOp::DEF, Loc::UNKNOWN, &[], &[], Attrs::EMPTY);
+        let region = module.add_region(module.root);
+        module.add_block(region, &[]);
+        module
+    }
+
+    /// The op that holds all others.
+    pub fn root(&self) -> Op {
+        self.root
+    }
+
+    /// Makes `op` the root, taking it out of its block. Whatever is not under it is no longer in the program.
+    pub fn set_root(&mut self, op: Op) {
+        self.detach(op);
+        self.root = op;
+    }
+
+    /// How deeply regions, types and attributes may nest. Text and lowering recurse that deep.
+    pub fn nesting_limit(&self) -> usize {
+        self.nesting_limit
+    }
+
+    /// Changes the nesting limit. Allow 8 KiB of stack for each level.
+    pub fn set_nesting_limit(&mut self, limit: usize) {
+        self.nesting_limit = limit;
+    }
+
+    /// One more than the greatest [`Op::index`].
+    pub fn op_bound(&self) -> usize {
+        self.ops.len()
+    }
+
+    /// One more than the greatest [`Value::index`].
+    pub fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    /// One more than the greatest [`Block::index`].
+    pub fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// One more than the greatest [`Type::index`].
+    pub fn type_bound(&self) -> usize {
+        self.types.len()
+    }
+
+    /// One more than the greatest [`Attr::index`].
+    pub fn attr_bound(&self) -> usize {
+        self.attrs.len()
+    }
+
+    /// Interns a string.
+    #[inline]
+    pub fn name(&mut self, text: &str) -> Name {
+        self.names.intern_ref(text)
+    }
+
+    /// The id of a string, if it was ever interned.
+    pub fn find_name(&self, text: &str) -> Option<Name> {
+        self.names.find(text)
+    }
+
+    /// The text of an interned string.
+    #[inline]
+    pub fn str(&self, name: Name) -> &str {
+        &self.names[name]
+    }
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_binary_op_takes_92_bytes() {
+        let operand = size_of::<Value>() + size_of::<UseData>();
+        assert_eq!((size_of::<OpData>(), size_of::<ValueData>(), operand), (48, 12, 16));
+    }
+}

@@ -1,0 +1,36 @@
+//! MLIR's text, read and written. [`Parser`] and [`Printer`] are what hand-written syntax works with.
+
+mod format;
+mod parse;
+mod print;
+
+pub(crate) use format::Format;
+pub use parse::{Argument, ParseOptions, Parser};
+pub use print::{PrintOptions, Printer};
+
+/// The attributes in which a function-like op keeps its signature.
+pub mod signature {
+    /// Its function type.
+    pub const TYPE: &str = "function_type";
+    /// An array with a dictionary for each argument.
+    pub const ARG_ATTRS: &str = "arg_attrs";
+    /// An array with a dictionary for each result.
+    pub const RESULT_ATTRS: &str = "res_attrs";
+}
+
+fn starts_identifier(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+#[inline]
+fn continues_identifier(byte: u8) -> bool {
+    const TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
+}

@@ -1,0 +1,202 @@
+//! The printer. Text gathers in a buffer, which goes to a writer in pieces if there is one.
+
+mod affine;
+mod attrs;
+mod ops;
+mod types;
+
+use std::{fmt, io};
+
+use crate::text::{continues_identifier, starts_identifier};
+use crate::*;
+
+/// How to write a module.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct PrintOptions {
+    /// Write every op in the generic form.
+    pub generic: bool,
+    /// Write each op's location.
+    pub locations: bool,
+}
+
+/// Writes a module as text.
+pub struct Printer<'m> {
+    /// The module.
+    pub m: &'m Module,
+    options: PrintOptions,
+    out: String,
+    sink: Option<(&'m mut dyn io::Write, io::Result<()>)>,
+    /// Types and attributes are cut short once the buffer is this long.
+    limit: usize,
+    indent: usize,
+    names: ops::Names,
+    /// The dialect types that are being written, outermost first.
+    open_types: Vec<Type>,
+}
+
+/// The longest type or attribute that a message spells out.
+const SHOWN_BYTES: usize = 200;
+
+/// Text.
+impl Module {
+    /// Writes `op` and everything under it.
+    pub fn write_text(&self, op: Op, options: PrintOptions, writer: &mut dyn io::Write) -> io::Result<()> {
+        let mut p = Printer::new(self, options);
+        p.sink = Some((writer, Ok(())));
+        p.operation(op);
+        p.flush();
+        p.sink.map_or(Ok(()), |(_, outcome)| outcome)
+    }
+
+    /// `op` and everything under it, as text.
+    pub fn to_text(&self, op: Op, options: PrintOptions) -> String {
+        let mut p = Printer::new(self, options);
+        p.operation(op);
+        p.out
+    }
+
+    /// A type for a message, cut short if it is long.
+    pub fn show_type(&self, ty: Type) -> String {
+        self.show(|p| p.ty(ty))
+    }
+
+    /// Types for a message, with commas between them.
+    pub fn show_types(&self, types: &[Type]) -> String {
+        self.show(|p| p.types(types))
+    }
+
+    /// An attribute for a message, cut short if it is long.
+    pub fn show_attr(&self, attr: Attr) -> String {
+        self.show(|p| p.attribute(attr))
+    }
+
+    fn show(&self, print: impl FnOnce(&mut Printer<'_>)) -> String {
+        let mut p = Printer { limit: SHOWN_BYTES, ..Printer::new(self, PrintOptions::default()) };
+        print(&mut p);
+        if p.is_full() {
+            p.out.truncate(p.out.floor_char_boundary(SHOWN_BYTES));
+            p.text("...");
+        }
+        p.out
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.to_text(self.root(), PrintOptions::default()))
+    }
+}
+
+impl<'m> Printer<'m> {
+    fn new(m: &'m Module, options: PrintOptions) -> Self {
+        Self {
+            m,
+            options,
+            out: String::new(),
+            sink: None,
+            limit: usize::MAX,
+            indent: 0,
+            names: ops::Names::default(),
+            open_types: Vec::new(),
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.out.len() > self.limit
+    }
+
+    fn flush(&mut self) {
+        if let Some((writer, outcome)) = &mut self.sink {
+            if outcome.is_ok() {
+                *outcome = writer.write_all(self.out.as_bytes());
+            }
+            self.out.clear();
+        }
+    }
+
+    /// Text as it is.
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// An integer.
+    #[inline]
+    pub fn integer(&mut self, value: impl itoa::Integer) {
+        self.text(itoa::Buffer::new().format(value));
+    }
+
+    /// An integer, or `?` for [`DYNAMIC`].
+    pub fn integer_or_dynamic(&mut self, value: i64) {
+        if value == DYNAMIC { self.text("?") } else { self.integer(value) }
+    }
+
+    /// A string literal. Whatever is not printable ASCII is escaped.
+    pub fn string(&mut self, bytes: impl AsRef<[u8]>) {
+        self.out.push('"');
+        for &byte in bytes.as_ref() {
+            match byte {
+                b'\\' => self.text("\\\\"),
+                b' '..=b'~' if byte != b'"' => self.out.push(byte.into()),
+                _ => self.display(format_args!("\\{byte:02X}")),
+            }
+        }
+        self.out.push('"');
+    }
+
+    /// Anything that can be displayed.
+    pub fn display(&mut self, value: impl fmt::Display) {
+        // Writing to a string cannot fail.
+        let _ = fmt::Write::write_fmt(&mut self.out, format_args!("{value}"));
+    }
+
+    /// A bare identifier where `text` is one, and else a string.
+    pub fn keyword_or_string(&mut self, text: &str) {
+        let is_bare =
+            text.bytes().next().is_some_and(starts_identifier) && text.bytes().all(continues_identifier);
+        if is_bare { self.text(text) } else { self.string(text) }
+    }
+
+    /// `@name`
+    pub fn symbol(&mut self, name: Name) {
+        self.text("@");
+        self.keyword_or_string(self.m.str(name));
+    }
+
+    /// Items with commas between them.
+    #[inline]
+    pub fn separated<T>(&mut self, items: impl IntoIterator<Item = T>, mut item: impl FnMut(&mut Self, T)) {
+        for (index, each) in items.into_iter().enumerate() {
+            if self.is_full() {
+                break;
+            } else if index > 0 {
+                self.text(", ");
+            }
+            item(self, each);
+        }
+    }
+
+    /// `open`, items with commas between them, and `close`.
+    #[inline]
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        items: impl IntoIterator<Item = T>,
+        close: &str,
+        item: impl FnMut(&mut Self, T),
+    ) {
+        self.text(open);
+        self.separated(items, item);
+        self.text(close);
+    }
+
+    /// A line break, and the indentation of the current op.
+    #[inline]
+    pub fn newline(&mut self) {
+        // Past this depth, more indentation would make the text grow as the square of the nesting.
+        const SPACES: &str = "                                                                ";
+        self.text("\n");
+        self.text(&SPACES[..SPACES.len().min(2 * self.indent)]);
+    }
+}

@@ -1,0 +1,277 @@
+//! Ops, regions and the names of values and blocks.
+
+use std::borrow::Borrow;
+
+use super::Printer;
+use crate::builtin::{ModuleOp, Unregistered};
+use crate::def::SEGMENT_SIZES;
+use crate::text::signature;
+use crate::verify::check_fields;
+use crate::*;
+
+/// The buffer goes to the writer once it is this long.
+const FLUSH_BYTES: usize = 1 << 16;
+
+/// Values are numbered as they are first mentioned. The results of one op share a number.
+#[derive(Default)]
+pub(super) struct Names {
+    /// By value: its number plus one, or 0.
+    values: Vec<u32>,
+    blocks: Vec<u32>,
+    next_result: u32,
+    next_argument: u32,
+}
+
+/// What a region's text leaves out.
+#[derive(Clone, Copy, PartialEq)]
+enum Elide {
+    Nothing,
+    Terminator,
+    TerminatorAndArguments,
+}
+
+impl Printer<'_> {
+    pub(super) fn operation(&mut self, op: Op) {
+        self.names.values = vec![0; self.m.value_bound()];
+        self.names.blocks = vec![0; self.m.block_bound()];
+        self.op(op);
+        self.text("\n");
+    }
+
+    fn op(&mut self, op: Op) {
+        let (m, def) = (self.m, self.m.def(op));
+        self.result_names(op);
+        let counters = (self.names.next_result, self.names.next_argument);
+        // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
+        let is_custom = !self.options.generic
+            && def.prints_custom.is_none_or(|fits| fits(op, m))
+            && check_fields(m, op).is_ok();
+        match (&def.plan().format, def.syntax) {
+            (Some(Ok(format)), _) if is_custom => {
+                self.custom_name(op);
+                format.print(op, self);
+            }
+            (_, Some((_, print))) if is_custom => {
+                self.custom_name(op);
+                print(op, self);
+            }
+            _ => self.generic(op),
+        }
+        if def.has(Traits::ISOLATED) {
+            (self.names.next_result, self.names.next_argument) = counters;
+        }
+        if self.options.locations {
+            self.op_location(op);
+        }
+        if self.out.len() >= FLUSH_BYTES {
+            self.flush();
+        }
+    }
+
+    fn result_names(&mut self, op: Op) {
+        let results = self.m.results(op);
+        if let Some(first) = results.get(0) {
+            self.numbered(first, false);
+            if results.len() > 1 {
+                self.list(":", [results.len()], "", Self::integer);
+            }
+            self.text(" = ");
+        }
+    }
+
+    fn custom_name(&mut self, op: Op) {
+        let m = self.m;
+        let is_plain_module =
+            m.is::<ModuleOp>(op) && m.parent(op).is_none_or(|parent| m.is::<ModuleOp>(parent));
+        self.text(if is_plain_module { "module" } else { m.def(op).name() });
+    }
+
+    fn generic(&mut self, op: Op) {
+        let m = self.m;
+        let is_declared =
+            |name: &str| name == SEGMENT_SIZES || m.def(op).attrs.iter().any(|field| field.name == name);
+        self.string(m.op_name(op));
+        self.list("(", m.operands(op).iter().copied(), ")", Self::value);
+        if !m.successors(op).is_empty() {
+            self.list("[", m.successors(op).iter().copied(), "]", Self::block);
+        }
+        match m.cast::<Unregistered>(op).map(|op| op.properties(m)) {
+            Some(Some(properties)) => self.list(" <", [properties], ">", Self::attribute),
+            Some(None) => {}
+            None => self.some_attrs(op, " <", ">", is_declared),
+        }
+        if !m.regions(op).is_empty() {
+            self.list(" (", m.regions(op), ")", |p, &region| p.region_eliding(region, Elide::Nothing));
+        }
+        self.some_attrs(op, " ", "", |name| !is_declared(name));
+        self.text(" : ");
+        self.functional_type(&m.types_of(m.operands(op)), &m.types_of(m.results(op)));
+    }
+
+    fn op_location(&mut self, op: Op) {
+        let loc = self.m.loc(op);
+        self.text(" loc(");
+        match (self.m.split_loc(loc).1, self.m.line_info(loc)) {
+            (Some(stated), _) => self.location(stated),
+            (None, Some((file, line, column))) => self.file_location(file, line, column),
+            (None, None) => self.text("unknown"),
+        }
+        self.text(")");
+    }
+
+    /// A use of a value.
+    #[inline]
+    pub fn value(&mut self, value: Value) {
+        let m = self.m;
+        match m.value_def(value) {
+            ValueDef::Result(op) if m.results(op).len() > 1 => {
+                self.numbered(m.result(op), false);
+                self.list("#", [value.index() - m.result(op).index()], "", Self::integer);
+            }
+            ValueDef::Argument(block) => self.numbered(value, m.prev_block(block).is_none()),
+            _ => self.numbered(value, false),
+        }
+    }
+
+    #[inline]
+    fn numbered(&mut self, value: Value, is_entry_argument: bool) {
+        let Names { values, next_result, next_argument, .. } = &mut self.names;
+        let (prefix, next) = if is_entry_argument { ("%arg", next_argument) } else { ("%", next_result) };
+        let Some(number) = values.get_mut(value.index()) else { return };
+        if *number == 0 {
+            *next += 1;
+            *number = *next;
+        }
+        let number = *number - 1;
+        self.text(prefix);
+        self.integer(number);
+    }
+
+    /// Values with commas between them.
+    #[inline]
+    pub fn values(&mut self, values: impl IntoIterator<Item = impl Borrow<Value>>) {
+        self.separated(values, |p, value| p.value(*value.borrow()));
+    }
+
+    /// `%a, %b : i32, f32`, or nothing.
+    pub fn typed_values(&mut self, values: &[Value]) {
+        if !values.is_empty() {
+            self.values(values);
+            self.text(" : ");
+            self.types(&self.m.types_of(values));
+        }
+    }
+
+    /// `%name: type`
+    pub fn typed_argument(&mut self, value: Value) {
+        self.value(value);
+        self.text(": ");
+        self.ty(self.m.type_of(value));
+    }
+
+    /// `(%a = %x, %b = %y)`
+    pub fn assignments(&mut self, arguments: &[Value], values: &[Value]) {
+        self.list("(", arguments.iter().zip(values), ")", |p, (&argument, &value)| {
+            p.value(argument);
+            p.text(" = ");
+            p.value(value);
+        });
+    }
+
+    /// `^name`
+    pub fn block(&mut self, block: Block) {
+        self.text("^bb");
+        self.integer(self.names.blocks.get(block.index()).copied().unwrap_or(0));
+    }
+
+    /// `^name` or `^name(%a : i32)`.
+    pub fn successor_with_operands(&mut self, block: Block, values: &[Value]) {
+        self.block(block);
+        if !values.is_empty() {
+            self.list("(", [values], ")", Self::typed_values);
+        }
+    }
+
+    /// The signature of a function-like op, with the names of its arguments if it has a body.
+    pub fn signature(&mut self, op: Op) {
+        let m = self.m;
+        let (inputs, results) =
+            m.attr_as(op, signature::TYPE).and_then(|ty| m.signature(ty)).unwrap_or_default();
+        let arguments = m.body(op).map_or(&[][..], |body| m.args(body));
+        self.list("(", 0..inputs.len(), ")", |p, index| {
+            match arguments.get(index) {
+                Some(&argument) => p.typed_argument(argument),
+                None => p.ty(inputs[index]),
+            }
+            p.item_attrs(op, signature::ARG_ATTRS, index);
+        });
+        if m.attr(op, signature::RESULT_ATTRS).is_some() {
+            self.list(" -> (", 0..results.len(), ")", |p, index| {
+                p.ty(results[index]);
+                p.item_attrs(op, signature::RESULT_ATTRS, index);
+            });
+        } else if !results.is_empty() {
+            self.text(" -> ");
+            self.result_types(results);
+        }
+    }
+
+    fn item_attrs(&mut self, op: Op, array: &str, index: usize) {
+        let attrs = self.m.item_attrs(op, array, index);
+        if attrs != Attrs::EMPTY {
+            self.text(" ");
+            self.dictionary(self.m.entries(attrs));
+        }
+    }
+
+    /// `{ ... }`, with a label for the entry block if that has arguments.
+    pub fn region(&mut self, region: Region) {
+        self.region_eliding(region, Elide::Terminator);
+    }
+
+    /// `{ ... }`, where the op's syntax has already named the arguments of the entry block.
+    pub fn region_after_arguments(&mut self, region: Region) {
+        self.region_eliding(region, Elide::TerminatorAndArguments);
+    }
+
+    fn region_eliding(&mut self, region: Region, elide: Elide) {
+        let m = self.m;
+        for (number, block) in (0..).zip(m.blocks(region)) {
+            self.names.blocks[block.index()] = number;
+        }
+        let implicit =
+            m.region_owner(region).and_then(|op| m.def(op).terminator).filter(|_| elide != Elide::Nothing);
+        let is_implicit =
+            |op| Some(m.def(op)) == implicit && m.operands(op).is_empty() && m.attrs_of(op) == Attrs::EMPTY;
+        self.text("{");
+        for block in m.blocks(region) {
+            self.block_header(block, elide);
+            self.indent += 1;
+            for op in m.ops(block).filter(|&op| !is_implicit(op)) {
+                self.newline();
+                self.op(op);
+            }
+            self.indent -= 1;
+        }
+        self.newline();
+        self.text("}");
+    }
+
+    fn block_header(&mut self, block: Block, elide: Elide) {
+        let (m, args) = (self.m, self.m.args(block));
+        let is_needed = match elide {
+            _ if m.prev_block(block).is_some() => true,
+            Elide::Nothing => !args.is_empty() || m.first_op(block).is_none(),
+            Elide::Terminator => !args.is_empty(),
+            Elide::TerminatorAndArguments => false,
+        };
+        if is_needed {
+            self.newline();
+            self.block(block);
+            if !args.is_empty() {
+                self.list("(", args.iter().copied(), ")", Self::typed_argument);
+            }
+            self.text(":");
+        }
+    }
+}

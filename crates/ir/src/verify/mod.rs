@@ -1,0 +1,87 @@
+//! The verifier. One walk checks each op's fields, its place and the dominance of its operands; the ops' own
+//! checks run afterwards, so that they may trust the fields of any op that they look at.
+
+mod fields;
+mod structure;
+
+use std::cell::RefCell;
+use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use fields::check_fields;
+
+use crate::*;
+
+/// The outcome of an op's own checks. The message follows the op's name: "needs two indices".
+pub type Verdict = Result<(), String>;
+
+/// What an op's own checks see: the module, and its symbols.
+#[derive(Debug)]
+pub struct Verifier<'m> {
+    module: &'m Module,
+    tables: RefCell<FxHashMap<Op, SymbolTable>>,
+}
+
+impl Verifier<'_> {
+    /// The symbol called `name` in the nearest table around `from`.
+    pub fn symbol(&self, from: Op, name: Name) -> Option<Op> {
+        self.symbol_in(self.symbol_scope(from)?, name)
+    }
+
+    /// The symbol called `name` directly under `owner`.
+    pub fn symbol_in(&self, owner: Op, name: Name) -> Option<Op> {
+        self.tables.borrow_mut().entry(owner).or_insert_with(|| SymbolTable::new(self, owner)).get(name)
+    }
+
+    /// Checks that two lists of types are equal. `what` names the items: "yielded values".
+    pub fn expect_types(&self, what: &str, found: &[Type], wanted: &[Type]) -> Verdict {
+        if found == wanted {
+            return Ok(());
+        }
+        Err(format!(
+            "has {what} of types ({}), but needs ({})",
+            self.show_types(found),
+            self.show_types(wanted)
+        ))
+    }
+
+    fn check_op(&self, op: Op) -> Verdict {
+        if let Some(name) = self.symbol_name(op)
+            && self.parent(op).is_some_and(|parent| self.has(parent, Traits::SYMBOL_TABLE))
+            && self.symbol(op, name) != Some(op)
+        {
+            return Err(format!("redefines the symbol @{}", self.str(name).escape_debug()));
+        }
+        if self.def(op).successor_operands.is_some() {
+            for (index, &successor) in self.successors(op).iter().enumerate() {
+                let passed = self.types_of(self.successor_operands(op, index));
+                self.expect_types("branch arguments", &passed, &self.types_of(self.args(successor)))?;
+            }
+        }
+        self.def(op).verify.map_or(Ok(()), |verify| verify(op, self))
+    }
+}
+
+impl Deref for Verifier<'_> {
+    type Target = Module;
+
+    #[inline]
+    fn deref(&self) -> &Module {
+        self.module
+    }
+}
+
+impl Module {
+    /// Checks types, dominance, terminators, symbols and each op's own rules.
+    pub fn verify(&self) -> Result<()> {
+        let with_own_checks = structure::check(self)?;
+        let verifier = Verifier { module: self, tables: RefCell::default() };
+        let mut errors = None;
+        let failures = with_own_checks.into_iter().filter_map(|op| Some((op, verifier.check_op(op).err()?)));
+        for (op, message) in failures.take(Error::LIMIT) {
+            self.error(op, message).add_to(&mut errors);
+        }
+        errors.map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,164 @@
+//! The walk that checks nesting, terminators, branches and dominance.
+
+use super::check_fields;
+use crate::*;
+
+/// Returns the ops that have checks of their own to run.
+pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
+    let mut walk = Walk {
+        m,
+        open: Vec::new(),
+        level_of: vec![0; m.regions.len()],
+        passed: vec![false; m.op_bound()],
+        with_own_checks: Vec::new(),
+    };
+    walk.op(m.root())?;
+    Ok(walk.with_own_checks)
+}
+
+struct Walk<'m> {
+    m: &'m Module,
+    /// The regions around the current op, outermost first.
+    open: Vec<OpenRegion>,
+    /// By region: its position in `open`, if it is there.
+    level_of: Vec<u32>,
+    /// By op: whether the walk has left it behind.
+    passed: Vec<bool>,
+    with_own_checks: Vec<Op>,
+}
+
+struct OpenRegion {
+    region: Region,
+    /// The block that the walk is in.
+    block: Block,
+    /// Absent if there is one block.
+    cfg: Option<Cfg>,
+    /// Whether any order of definitions and uses will do.
+    is_graph: bool,
+    /// The outermost level whose values may be used here.
+    horizon: usize,
+}
+
+impl Walk<'_> {
+    fn op(&mut self, op: Op) -> Result<()> {
+        let m = self.m;
+        self.check_op(op).map_err(|message| m.error(op, message))?;
+        for &region in m.regions(op) {
+            self.region(op, region)?;
+        }
+        self.passed[op.index()] = true;
+        Ok(())
+    }
+
+    #[inline(never)] // Keeps the frames of the recursion small.
+    fn check_op(&mut self, op: Op) -> Verdict {
+        let (m, def) = (self.m, self.m.def(op));
+        for (index, &value) in m.operands(op).iter().enumerate() {
+            self.check_use(value)
+                .map_err(|problem| format!("has an operand, number {index}, that {problem}"))?;
+        }
+        check_fields(m, op)?;
+        if def.has(Traits::TERMINATOR) || !m.successors(op).is_empty() {
+            self.check_terminator(op)?;
+        }
+        if !def.parents.is_empty()
+            && !m.parent(op).is_some_and(|parent| def.parents.contains(&m.op_name(parent)))
+        {
+            return Err(format!("must be directly inside '{}'", def.parents.join("' or '")));
+        }
+        if !m.regions(op).is_empty() {
+            self.check_regions(op)?;
+        }
+        if def.verify.is_some() || def.successor_operands.is_some() || def.has(Traits::SYMBOL) {
+            self.with_own_checks.push(op);
+        }
+        Ok(())
+    }
+
+    fn check_terminator(&self, op: Op) -> Verdict {
+        let m = self.m;
+        if m.next_op(op).is_some() {
+            return Err("must be the last op of its block".into());
+        }
+        let region = self.open.last().map(|open| open.region);
+        for &successor in m.successors(op) {
+            if m.parent_region(successor) != region {
+                return Err("branches to a block of another region".into());
+            } else if m.prev_block(successor).is_none() {
+                return Err("branches to an entry block".into());
+            }
+        }
+        Ok(())
+    }
+
+    fn check_regions(&self, op: Op) -> Verdict {
+        let (m, def) = (self.m, self.m.def(op));
+        if self.open.len() >= m.nesting_limit() {
+            return Err(format!("is nested more than {} deep, which is the limit", m.nesting_limit()));
+        }
+        for &region in m.regions(op) {
+            if def.has(Traits::SINGLE_BLOCK) && m.has_many_blocks(region) {
+                return Err("may have only one block in a region".into());
+            }
+            for block in m.blocks(region).filter(|_| !def.has(Traits::NO_TERMINATOR)) {
+                let last = m.last_op(block);
+                let may_end = |last| m.has(last, Traits::TERMINATOR) || m.is::<builtin::Unregistered>(last);
+                match def.terminator {
+                    Some(wanted) if last.is_none_or(|last| m.def(last) != wanted) => {
+                        return Err(format!("needs its blocks to end with '{}'", wanted.name()));
+                    }
+                    None if !last.is_some_and(may_end) => return Err("has a block with no terminator".into()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_use(&self, value: Value) -> Result<(), &'static str> {
+        const NOT_DOMINATED: &str = "is not defined before this use on every path";
+        let m = self.m;
+        let block = m.defining_block(value).ok_or("is no longer defined")?;
+        let region = m.parent_region(block).ok_or("is no longer defined")?;
+        let level = self.level_of[region.index()] as usize;
+        let open = self.open.get(level).filter(|open| open.region == region).ok_or(NOT_DOMINATED)?;
+        if self.open.last().is_some_and(|innermost| level < innermost.horizon) {
+            return Err("comes from outside its function or module");
+        }
+        let dominates = match &open.cfg {
+            Some(cfg) if block != open.block => {
+                cfg.dominates(block, open.block) || !cfg.is_reachable(open.block)
+            }
+            _ => m.producer(value).is_none_or(|producer| self.passed[producer.index()]),
+        };
+        if dominates || open.is_graph { Ok(()) } else { Err(NOT_DOMINATED) }
+    }
+
+    fn region(&mut self, owner: Op, region: Region) -> Result<()> {
+        let m = self.m;
+        let Some(entry) = m.entry(region) else { return Ok(()) };
+        let level = self.open.len();
+        self.open_region(owner, region, entry);
+        for block in m.blocks(region) {
+            self.open[level].block = block;
+            m.ops(block).try_for_each(|op| self.op(op))?;
+        }
+        self.open.truncate(level);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn open_region(&mut self, owner: Op, region: Region, block: Block) {
+        let (m, level) = (self.m, self.open.len());
+        let inherited = self.open.last().map_or(0, |outer| outer.horizon);
+        self.level_of[region.index()] = level as u32;
+        self.open.push(OpenRegion {
+            region,
+            block,
+            cfg: m.has_many_blocks(region).then(|| Cfg::new(m, region)),
+            is_graph: m.has(owner, Traits::GRAPH),
+            horizon: if m.has(owner, Traits::ISOLATED) { level } else { inherited },
+        });
+    }
+}
