@@ -1,1 +1,33 @@
-//! The source dialects of spvlower: arith, math, memref, scf, gpu, vector and the rest.
+//! The source dialects of spvlower. They use only the public API of the IR, as a dialect of your own would.
+
+pub mod affine;
+pub mod arith;
+pub mod cf;
+pub mod complex;
+pub mod func;
+pub mod gpu;
+pub mod index;
+pub mod math;
+pub mod memref;
+pub mod rules;
+pub mod scf;
+pub mod ub;
+pub mod vector;
+
+use spvlower_ir::Dialect;
+
+/// Every dialect of this crate.
+pub static ALL: &[&Dialect] = &[
+    &affine::DIALECT,
+    &arith::DIALECT,
+    &cf::DIALECT,
+    &complex::DIALECT,
+    &func::DIALECT,
+    &gpu::DIALECT,
+    &index::DIALECT,
+    &math::DIALECT,
+    &memref::DIALECT,
+    &scf::DIALECT,
+    &ub::DIALECT,
+    &vector::DIALECT,
+];

@@ -1,0 +1,6 @@
+//! The `cf` dialect.
+
+use spvlower_ir::Dialect;
+
+/// The dialect.
+pub static DIALECT: Dialect = Dialect::new("cf", &[]);

@@ -1,0 +1,6 @@
+//! The `index` dialect.
+
+use spvlower_ir::Dialect;
+
+/// The dialect.
+pub static DIALECT: Dialect = Dialect::new("index", &[]);
