@@ -1,0 +1,59 @@
+//! `arith.constant`, and short ways to make one.
+
+use spvlower_ir::def::Rule;
+use spvlower_ir::{Attr, Builder, FloatKind, Signedness, Type, TypeKind, Value, Verdict, Verifier, op};
+
+op! {
+    /// An integer, a float, or a vector of them.
+    pub Constant = "arith.constant" {
+        results: [result: One = Rule::TypeOfAttr("value")],
+        attrs: [value: Attr],
+        traits: [PURE, CONSTANT],
+        format: "attr-dict $value",
+        verify: verify,
+    }
+}
+
+impl Constant {
+    /// An integer or `index` of type `ty`, wrapped to its width. A vector type gives a splat.
+    pub fn int(b: &mut Builder<'_>, ty: Type, value: i64) -> Value {
+        Self::elements(b, ty, &[value as u64])
+    }
+
+    /// An `index`.
+    pub fn index(b: &mut Builder<'_>, value: i64) -> Value {
+        Self::int(b, Type::INDEX, value)
+    }
+
+    /// An `i1`.
+    pub fn bool(b: &mut Builder<'_>, value: bool) -> Value {
+        Self::int(b, Type::I1, value.into())
+    }
+
+    /// A float, rounded to `ty`. A vector type gives a splat.
+    pub fn float(b: &mut Builder<'_>, ty: Type, value: f64) -> Value {
+        let kind = b.float_kind(b.scalar_type(ty)).unwrap_or(FloatKind::F64);
+        Self::elements(b, ty, &[kind.encode(value)])
+    }
+
+    /// Zero of any integer, float or vector type.
+    pub fn zero(b: &mut Builder<'_>, ty: Type) -> Value {
+        Self::elements(b, ty, &[0])
+    }
+
+    /// A constant of type `ty` from the bits of its elements: all of them, or one for a splat.
+    pub fn elements(b: &mut Builder<'_>, ty: Type, bits: &[u64]) -> Value {
+        let value = b.elements_attr(ty, bits);
+        Self::emit(b, value)
+    }
+}
+
+fn verify(op: Constant, m: &Verifier<'_>) -> Verdict {
+    let ty = m.type_of(op.result(m));
+    match m.type_kind(ty) {
+        TypeKind::Int { signedness: Signedness::Signed | Signedness::Unsigned, .. } => {
+            Err(format!("needs a signless integer type, but has {}", m.show_type(ty)))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,64 @@
+//! The ops on floats. They also take vectors, lane by lane.
+
+use spvlower_ir::def::Rule;
+use spvlower_ir::op;
+
+use super::{FastMath, FloatPredicate};
+use crate::rules::FLOAT_LIKE;
+
+macro_rules! binary {
+    ($($(#[$doc:meta])* $view:ident $name:literal [$($trait:ident)?];)*) => {
+        op! {$(
+            $(#[$doc])*
+            pub $view = $name {
+                operands: [lhs: One(FLOAT_LIKE), rhs: One(Rule::Same("lhs"))],
+                results: [result: One = Rule::Same("lhs")],
+                options: [fastmath: FastMath],
+                traits: [PURE, $($trait)?],
+                format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
+            }
+        )*}
+    };
+}
+
+binary! {
+    /// The sum.
+    AddF "arith.addf" [COMMUTATIVE];
+    /// The difference.
+    SubF "arith.subf" [];
+    /// The product.
+    MulF "arith.mulf" [COMMUTATIVE];
+    /// The quotient.
+    DivF "arith.divf" [];
+    /// The exact remainder, which has the sign of the dividend.
+    RemF "arith.remf" [];
+    /// The greater, with -0 below +0. A NaN gives NaN.
+    MaximumF "arith.maximumf" [COMMUTATIVE];
+    /// The lesser, with -0 below +0. A NaN gives NaN.
+    MinimumF "arith.minimumf" [COMMUTATIVE];
+    /// The greater, or either of two zeros. A NaN gives the other operand.
+    MaxNumF "arith.maxnumf" [COMMUTATIVE];
+    /// The lesser, or either of two zeros. A NaN gives the other operand.
+    MinNumF "arith.minnumf" [COMMUTATIVE];
+}
+
+op! {
+    /// Flips the sign.
+    pub NegF = "arith.negf" {
+        operands: [operand: One(FLOAT_LIKE)],
+        results: [result: One = Rule::Same("operand")],
+        options: [fastmath: FastMath],
+        traits: [PURE],
+        format: "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
+    }
+
+    /// Compares floats.
+    pub CmpF = "arith.cmpf" {
+        operands: [lhs: One(FLOAT_LIKE), rhs: One(Rule::Same("lhs"))],
+        results: [result: One = Rule::Mask("lhs")],
+        attrs: [predicate: FloatPredicate],
+        options: [fastmath: FastMath],
+        traits: [PURE],
+        format: "$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
+    }
+}
