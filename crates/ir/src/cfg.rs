@@ -79,6 +79,13 @@ impl Cfg {
         &self.order
     }
 
+    /// The reachable blocks in a preorder of the dominator tree: each is followed by all that it dominates.
+    pub fn dominator_preorder(&self) -> Vec<Block> {
+        let mut blocks = self.order.clone();
+        blocks.sort_by_cached_key(|&block| self.dominance(block).map(|dominance| dominance.enter));
+        blocks
+    }
+
     /// Whether the entry block leads to `block`.
     pub fn is_reachable(&self, block: Block) -> bool {
         self.dominance(block).is_some()

@@ -1,0 +1,88 @@
+//! What stands for each converted value and type.
+
+use spvlower_ir::builtin::UnrealizedCast;
+use spvlower_ir::{Builder, Module, Type, Types, Use, Value, Values};
+
+use super::TypeConverter;
+use crate::NoMatch;
+
+#[derive(Clone, Copy, Default)]
+enum Entry {
+    #[default]
+    Unmapped,
+    One(Value),
+    /// A position in `ValueMap::lists`.
+    Many(u32),
+}
+
+#[derive(Default)]
+pub(super) struct ValueMap {
+    by_value: Vec<Entry>,
+    lists: Vec<Values>,
+    mapped: Vec<Value>,
+}
+
+impl ValueMap {
+    #[inline]
+    pub fn get(&self, old: Value) -> Option<&[Value]> {
+        match self.by_value.get(old.index())? {
+            Entry::Unmapped => None,
+            Entry::One(value) => Some(std::slice::from_ref(value)),
+            &Entry::Many(list) => Some(&self.lists[list as usize]),
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, old: Value, new: &[Value]) {
+        if old.index() >= self.by_value.len() {
+            self.by_value.resize(old.index() + 1, Entry::Unmapped);
+        }
+        self.by_value[old.index()] = match *new {
+            [value] => Entry::One(value),
+            _ => {
+                self.lists.push(Values::from_slice(new));
+                Entry::Many(self.lists.len() as u32 - 1)
+            }
+        };
+        self.mapped.push(old);
+    }
+
+    /// Once the converted ops are gone: makes the ops that stay use the new values, through casts if need be.
+    pub fn redirect_remaining_uses(&self, m: &mut Module) {
+        for &old in &self.mapped {
+            match self.get(old).filter(|_| m.is_used(old)) {
+                Some(&[new]) if m.type_of(new) == m.type_of(old) => m.replace_uses(old, new),
+                Some(new) => {
+                    for Use { user, index } in m.uses(old).collect::<Vec<_>>() {
+                        let ty = m.type_of(old);
+                        let cast = UnrealizedCast::build(&mut Builder::before(m, user), new, &[ty]);
+                        m.set_operand(user, index, m.result(cast.op()));
+                    }
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+/// The type converter's answers, by type.
+#[derive(Default)]
+pub(super) struct TypeMap(Vec<Option<Result<Types, NoMatch>>>);
+
+impl TypeMap {
+    #[inline]
+    pub fn get(
+        &mut self,
+        m: &mut Module,
+        converter: &mut impl TypeConverter,
+        ty: Type,
+    ) -> Result<&[Type], NoMatch> {
+        if ty.index() >= self.0.len() {
+            self.0.resize(ty.index() + 1, None);
+        }
+        self.0[ty.index()]
+            .get_or_insert_with(|| converter.convert_type(m, ty))
+            .as_deref()
+            .map_err(Clone::clone)
+    }
+}

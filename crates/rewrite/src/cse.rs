@@ -1,0 +1,153 @@
+//! Common-subexpression elimination, and the one-sweep clean-up that folds as it goes.
+
+use std::hash::{Hash, Hasher};
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxHasher;
+use spvlower_ir::{Block, Cfg, Module, Op, Region, Result, Traits};
+
+use crate::greedy::fold;
+use crate::{Pass, PassInfo, remove_dead_code};
+
+/// The pass `cse`: merges equal pure ops where one dominates the other, and removes dead ones.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cse;
+
+impl Cse {
+    /// How pipelines name it.
+    pub const INFO: PassInfo =
+        PassInfo::new("cse", "Merge equal ops and remove dead ones", |_| Ok(Box::new(Cse)));
+}
+
+impl Pass for Cse {
+    fn name(&self) -> &str {
+        Self::INFO.name
+    }
+
+    fn run(&self, m: &mut Module, op: Op) -> Result<()> {
+        sweep(m, op, false);
+        Ok(())
+    }
+}
+
+/// Folds, merges equal ops and removes dead ones under `root`. Unlike the greedy driver it looks at each op once.
+pub fn simplify(m: &mut Module, root: Op) {
+    sweep(m, root, true);
+}
+
+fn sweep(m: &mut Module, root: Op, folds: bool) {
+    let is_open = vec![false; m.block_bound()];
+    Sweep { m, folds, is_open, known: HashTable::new() }.regions(root);
+    remove_dead_code(m, root);
+}
+
+struct Sweep<'m> {
+    m: &'m mut Module,
+    folds: bool,
+    /// By block: whether it dominates the current op. An entry of `known` in any other block is stale.
+    is_open: Vec<bool>,
+    /// The pure ops met in the current isolated op, each with its hash.
+    known: HashTable<(u32, Op)>,
+}
+
+impl Sweep<'_> {
+    fn regions(&mut self, op: Op) {
+        // Whatever an unregistered op means, it may not let its regions see outer values.
+        let is_isolated = self.m.has(op, Traits::ISOLATED) || self.m.has(op, Traits::GRAPH);
+        let outer = is_isolated.then(|| std::mem::take(&mut self.known));
+        for index in 0..self.m.regions(op).len() {
+            let region = self.m.regions(op)[index];
+            match self.m.entry(region) {
+                Some(_) if self.m.has_many_blocks(region) => self.dominator_tree(region),
+                Some(block) => {
+                    self.block(block);
+                    self.is_open[block.index()] = false;
+                }
+                None => {}
+            }
+        }
+        if let Some(outer) = outer {
+            self.known = outer;
+        }
+    }
+
+    #[inline(never)]
+    fn dominator_tree(&mut self, region: Region) {
+        let cfg = Cfg::new(self.m, region);
+        let mut path: Vec<Block> = Vec::new();
+        for block in cfg.dominator_preorder() {
+            while let Some(left) = path.pop_if(|&mut last| !cfg.dominates(last, block)) {
+                self.is_open[left.index()] = false;
+            }
+            path.push(block);
+            self.block(block);
+        }
+        path.into_iter().for_each(|block| self.is_open[block.index()] = false);
+    }
+
+    fn block(&mut self, block: Block) {
+        self.is_open[block.index()] = true;
+        let mut next = self.m.first_op(block);
+        while let Some(op) = next {
+            next = self.m.next_op(op);
+            if !self.m.regions(op).is_empty() {
+                self.regions(op);
+            } else if let Some(replacement) = self.folds.then(|| fold(self.m, op)).flatten() {
+                self.m.replace_op(op, &[replacement]);
+                // A new constant may equal an earlier one.
+                let constant =
+                    self.m.producer(replacement).filter(|&new| new.index() + 1 == self.m.op_bound());
+                constant.into_iter().for_each(|constant| self.merge(constant));
+            } else {
+                self.merge(op);
+            }
+        }
+    }
+
+    #[inline]
+    fn merge(&mut self, op: Op) {
+        let m = &*self.m;
+        if !m.has(op, Traits::PURE) || m.results(op).is_empty() || !m.regions(op).is_empty() {
+            return;
+        }
+        let hash = hash(m, op);
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_equal = |&(other_hash, other): &(u32, Op)| other_hash == hash && equivalent(m, op, other);
+        match self.known.entry(spread(hash), is_equal, |&(hash, _)| spread(hash)) {
+            Entry::Vacant(vacant) => drop(vacant.insert((hash, op))),
+            Entry::Occupied(mut occupied) => {
+                let earlier = occupied.get().1;
+                if earlier == op || !m.parent_block(earlier).is_some_and(|block| self.is_open[block.index()])
+                {
+                    occupied.get_mut().1 = op;
+                    return;
+                }
+                for (old, new) in m.results(op).iter().zip(m.results(earlier)) {
+                    self.m.replace_uses(old, new);
+                }
+                self.m.erase(op);
+            }
+        }
+    }
+}
+
+#[inline]
+fn hash(m: &Module, op: Op) -> u32 {
+    let mut hasher = FxHasher::default();
+    (m.def(op), m.attrs_of(op), m.type_of(m.result(op))).hash(&mut hasher);
+    match *m.operands(op) {
+        [a, b] if m.has(op, Traits::COMMUTATIVE) => (a.min(b), a.max(b)).hash(&mut hasher),
+        ref operands => operands.iter().for_each(|operand| operand.hash(&mut hasher)),
+    }
+    hasher.finish() as u32
+}
+
+fn equivalent(m: &Module, a: Op, b: Op) -> bool {
+    let result_types = |op| m.results(op).iter().map(|result| m.type_of(result));
+    let swapped = || m.has(a, Traits::COMMUTATIVE) && m.operands(a).iter().rev().eq(m.operands(b));
+    m.def(a) == m.def(b)
+        && m.attrs_of(a) == m.attrs_of(b)
+        && (m.operands(a) == m.operands(b) || swapped())
+        && result_types(a).eq(result_types(b))
+}
