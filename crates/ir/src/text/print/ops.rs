@@ -229,6 +229,11 @@ impl Printer<'_> {
         self.region_eliding(region, Elide::Terminator);
     }
 
+    /// As [`region`](Self::region), but writes even a terminator that could be left out.
+    pub fn region_with_terminator(&mut self, region: Region) {
+        self.region_eliding(region, Elide::Nothing);
+    }
+
     /// `{ ... }`, where the op's syntax has already named the arguments of the entry block.
     pub fn region_after_arguments(&mut self, region: Region) {
         self.region_eliding(region, Elide::TerminatorAndArguments);
