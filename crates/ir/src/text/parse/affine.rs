@@ -28,10 +28,15 @@ impl<'s> Parser<'s> {
     }
 
     pub(super) fn affine_map(&mut self) -> Result<AttrKind> {
+        Ok(AttrKind::AffineMap(Box::new(self.bare_affine_map()?)))
+    }
+
+    /// `(d0, d1) -> (d1, d0)`
+    pub fn bare_affine_map(&mut self) -> Result<AffineMap> {
         let mut draft = self.affine_inputs()?;
         self.expect("->")?;
         draft.map.results = self.list("(", ")", |p| p.affine_sum(&mut draft))?;
-        Ok(AttrKind::AffineMap(Box::new(draft.map)))
+        Ok(draft.map)
     }
 
     pub(super) fn affine_set(&mut self) -> Result<AttrKind> {

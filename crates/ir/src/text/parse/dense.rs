@@ -13,6 +13,15 @@ struct Literals {
 
 impl Parser<'_> {
     pub(super) fn dense(&mut self) -> Result<Attr> {
+        self.dense_typed_by(Self::colon_type)
+    }
+
+    /// `dense<...>` of type `ty`, written without the type.
+    pub fn dense_of(&mut self, ty: Type) -> Result<Attr> {
+        self.dense_typed_by(|_| Ok(ty))
+    }
+
+    fn dense_typed_by(&mut self, ty: impl FnOnce(&mut Self) -> Result<Type>) -> Result<Attr> {
         let start = self.at;
         self.expect("dense")?;
         self.expect("<")?;
@@ -22,7 +31,7 @@ impl Parser<'_> {
             self.dense_literal(&mut literals, 0)?;
         }
         self.expect(">")?;
-        let ty = self.colon_type()?;
+        let ty = ty(self)?;
 
         let misfit = || self.error_at(start, format!("these elements do not fit {}", self.m.show_type(ty)));
         let (Some(count), Some(element)) = (self.m.element_count(ty), self.m.element_type(ty)) else {

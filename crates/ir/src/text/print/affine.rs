@@ -24,8 +24,13 @@ impl Printer<'_> {
     }
 
     pub(super) fn affine_map(&mut self, map: &AffineMap) {
-        self.affine_inputs("affine_map<(", map);
-        self.list(" -> (", map.results(), ")>", |p, node| p.affine(Scope(map, None), node, Binding::Sum));
+        self.list("affine_map<", [map], ">", Self::bare_affine_map);
+    }
+
+    /// `(d0, d1) -> (d1, d0)`
+    pub fn bare_affine_map(&mut self, map: &AffineMap) {
+        self.affine_inputs("(", map);
+        self.list(" -> (", map.results(), ")", |p, node| p.affine(Scope(map, None), node, Binding::Sum));
     }
 
     pub(super) fn affine_set(&mut self, map: &AffineMap, equalities: &[bool]) {

@@ -87,14 +87,20 @@ impl Printer<'_> {
     }
 
     fn dense(&mut self, ty: Type, data: &[u64]) {
+        self.dense_of(ty, data);
+        self.text(" : ");
+        self.ty(ty);
+    }
+
+    /// `dense<...>` with these elements, without its type `ty`.
+    pub fn dense_of(&mut self, ty: Type, data: &[u64]) {
         let element = self.m.element_type(ty).unwrap_or(Type::I64);
         let is_splat = data.len() == 1 + usize::from(self.m.element_type(element).is_some());
         self.text("dense<");
         if !data.is_empty() {
             self.dense_list(if is_splat { &[] } else { self.m.shape(ty).unwrap_or_default() }, element, data);
         }
-        self.text("> : ");
-        self.ty(ty);
+        self.text(">");
     }
 
     fn dense_list(&mut self, shape: &[i64], element: Type, data: &[u64]) {
