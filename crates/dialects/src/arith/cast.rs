@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use spvlower_ir::def::{Rule, TypeClass};
 use spvlower_ir::{Module, Op, Signedness, Type, TypeKind, Verdict, Verifier, op};
 
+use super::fold::Conversion;
 use super::{FastMath, Overflow, Rounding};
 use crate::rules::{FLOAT_LIKE, INT_LIKE};
 
@@ -25,7 +26,7 @@ fn is_fixed_int(m: &Module, ty: Type) -> bool {
 macro_rules! casts {
     (
         $options:tt, $flags:literal;
-        $($(#[$doc:meta])* $view:ident $name:literal: $from:ident => $to:ident, $verify:ident;)*
+        $($(#[$doc:meta])* $view:ident $name:literal $kind:ident: $from:ident => $to:ident, $verify:ident;)*
     ) => {
         op! {$(
             $(#[$doc])*
@@ -36,6 +37,7 @@ macro_rules! casts {
                 traits: [PURE],
                 format: concat!("$input ", $flags, " attr-dict `:` type($input) `to` type($result)"),
                 verify: $verify,
+                fold: |op, m| Conversion::$kind.fold(op, m),
             }
         )*}
     };
@@ -44,41 +46,41 @@ macro_rules! casts {
 casts! {
     [], "";
     /// Widens an integer with copies of its sign.
-    ExtSI "arith.extsi": FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
+    ExtSI "arith.extsi" Signed: FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
     /// Widens an integer with zeros.
-    ExtUI "arith.extui": FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
+    ExtUI "arith.extui" Unsigned: FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
     /// The float nearest to a signed integer.
-    SIToFP "arith.sitofp": FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
+    SIToFP "arith.sitofp" SignedToFloat: FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
     /// The float nearest to an unsigned integer.
-    UIToFP "arith.uitofp": FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
+    UIToFP "arith.uitofp" UnsignedToFloat: FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
     /// A float rounded toward zero, as a signed integer. One out of range gives poison.
-    FPToSI "arith.fptosi": FLOAT_LIKE => FIXED_INT_LIKE, keeps_shape;
+    FPToSI "arith.fptosi" FloatToSigned: FLOAT_LIKE => FIXED_INT_LIKE, keeps_shape;
     /// A float rounded toward zero, as an unsigned integer. One out of range gives poison.
-    FPToUI "arith.fptoui": FLOAT_LIKE => FIXED_INT_LIKE, keeps_shape;
+    FPToUI "arith.fptoui" FloatToUnsigned: FLOAT_LIKE => FIXED_INT_LIKE, keeps_shape;
     /// Converts to or from `index`, widening with copies of the sign.
-    IndexCast "arith.index_cast": INT_LIKE => INT_LIKE, crosses_index;
+    IndexCast "arith.index_cast" Signed: INT_LIKE => INT_LIKE, crosses_index;
     /// Converts to or from `index`, widening with zeros.
-    IndexCastUI "arith.index_castui": INT_LIKE => INT_LIKE, crosses_index;
+    IndexCastUI "arith.index_castui" Unsigned: INT_LIKE => INT_LIKE, crosses_index;
     /// The same bits as another type.
-    Bitcast "arith.bitcast": NUMBER_LIKE => NUMBER_LIKE, keeps_width;
+    Bitcast "arith.bitcast" Bits: NUMBER_LIKE => NUMBER_LIKE, keeps_width;
 }
 
 casts! {
     [overflow as "overflowFlags": Overflow], "(`overflow` `` $overflowFlags^)?";
     /// The low bits of an integer.
-    TruncI "arith.trunci": FIXED_INT_LIKE => FIXED_INT_LIKE, narrows;
+    TruncI "arith.trunci" Unsigned: FIXED_INT_LIKE => FIXED_INT_LIKE, narrows;
 }
 
 casts! {
     [fastmath: FastMath], "(`fastmath` `` $fastmath^)?";
     /// Widens a float.
-    ExtF "arith.extf": FLOAT_LIKE => FLOAT_LIKE, widens;
+    ExtF "arith.extf" Float: FLOAT_LIKE => FLOAT_LIKE, widens;
 }
 
 casts! {
     [rounding as "roundingmode": Rounding, fastmath: FastMath], "($roundingmode^)? (`fastmath` `` $fastmath^)?";
     /// Narrows a float, to nearest even unless a mode is given.
-    TruncF "arith.truncf": FLOAT_LIKE => FLOAT_LIKE, narrows;
+    TruncF "arith.truncf" Float: FLOAT_LIKE => FLOAT_LIKE, narrows;
 }
 
 op! {

@@ -3,11 +3,12 @@
 use spvlower_ir::def::Rule;
 use spvlower_ir::op;
 
+use super::fold::{FloatOp, compare_floats, negate};
 use super::{FastMath, FloatPredicate};
 use crate::rules::FLOAT_LIKE;
 
 macro_rules! binary {
-    ($($(#[$doc:meta])* $view:ident $name:literal [$($trait:ident)?];)*) => {
+    ($($(#[$doc:meta])* $view:ident $name:literal $kind:ident [$($trait:ident)?];)*) => {
         op! {$(
             $(#[$doc])*
             pub $view = $name {
@@ -16,6 +17,7 @@ macro_rules! binary {
                 options: [fastmath: FastMath],
                 traits: [PURE, $($trait)?],
                 format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
+                fold: |op, m| FloatOp::$kind.fold(op, m),
             }
         )*}
     };
@@ -23,23 +25,23 @@ macro_rules! binary {
 
 binary! {
     /// The sum.
-    AddF "arith.addf" [COMMUTATIVE];
+    AddF "arith.addf" Add [COMMUTATIVE];
     /// The difference.
-    SubF "arith.subf" [];
+    SubF "arith.subf" Sub [];
     /// The product.
-    MulF "arith.mulf" [COMMUTATIVE];
+    MulF "arith.mulf" Mul [COMMUTATIVE];
     /// The quotient.
-    DivF "arith.divf" [];
+    DivF "arith.divf" Div [];
     /// The exact remainder, which has the sign of the dividend.
-    RemF "arith.remf" [];
+    RemF "arith.remf" Rem [];
     /// The greater, with -0 below +0. A NaN gives NaN.
-    MaximumF "arith.maximumf" [COMMUTATIVE];
+    MaximumF "arith.maximumf" Maximum [COMMUTATIVE];
     /// The lesser, with -0 below +0. A NaN gives NaN.
-    MinimumF "arith.minimumf" [COMMUTATIVE];
+    MinimumF "arith.minimumf" Minimum [COMMUTATIVE];
     /// The greater, or either of two zeros. A NaN gives the other operand.
-    MaxNumF "arith.maxnumf" [COMMUTATIVE];
+    MaxNumF "arith.maxnumf" MaxNum [COMMUTATIVE];
     /// The lesser, or either of two zeros. A NaN gives the other operand.
-    MinNumF "arith.minnumf" [COMMUTATIVE];
+    MinNumF "arith.minnumf" MinNum [COMMUTATIVE];
 }
 
 op! {
@@ -50,6 +52,7 @@ op! {
         options: [fastmath: FastMath],
         traits: [PURE],
         format: "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
+        fold: negate,
     }
 
     /// Compares floats.
@@ -60,5 +63,6 @@ op! {
         options: [fastmath: FastMath],
         traits: [PURE],
         format: "$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
+        fold: compare_floats,
     }
 }

@@ -3,11 +3,12 @@
 use spvlower_ir::def::{Rule, Unit};
 use spvlower_ir::op;
 
+use super::fold::{IntOp, compare_ints};
 use super::{IntPredicate, Overflow};
 use crate::rules::INT_LIKE;
 
 macro_rules! binary {
-    ($options:tt, $flags:literal; $($(#[$doc:meta])* $view:ident $name:literal [$($trait:ident)?];)*) => {
+    ($options:tt, $flags:literal; $($(#[$doc:meta])* $view:ident $name:literal $kind:ident [$($trait:ident)?];)*) => {
         op! {$(
             $(#[$doc])*
             pub $view = $name {
@@ -16,6 +17,7 @@ macro_rules! binary {
                 options: $options,
                 traits: [PURE, $($trait)?],
                 format: concat!("$lhs `,` $rhs ", $flags, " attr-dict `:` type($lhs)"),
+                fold: |op, m| IntOp::$kind.fold(op, m),
             }
         )*}
     };
@@ -24,53 +26,53 @@ macro_rules! binary {
 binary! {
     [overflow as "overflowFlags": Overflow], "(`overflow` `` $overflowFlags^)?";
     /// The sum, wrapped.
-    AddI "arith.addi" [COMMUTATIVE];
+    AddI "arith.addi" Add [COMMUTATIVE];
     /// The difference, wrapped.
-    SubI "arith.subi" [];
+    SubI "arith.subi" Sub [];
     /// The product, wrapped.
-    MulI "arith.muli" [COMMUTATIVE];
+    MulI "arith.muli" Mul [COMMUTATIVE];
     /// A left shift. An amount of the width or more gives poison.
-    ShLI "arith.shli" [];
+    ShLI "arith.shli" Shl [];
 }
 
 binary! {
     [exact as "isExact": Unit], "(`exact` $isExact^)?";
     /// The signed quotient, rounded toward zero. Division by zero and overflow are undefined.
-    DivSI "arith.divsi" [];
+    DivSI "arith.divsi" DivS [];
     /// The unsigned quotient, rounded down. Division by zero is undefined.
-    DivUI "arith.divui" [];
+    DivUI "arith.divui" DivU [];
     /// A right shift that copies the sign. An amount of the width or more gives poison.
-    ShRSI "arith.shrsi" [];
+    ShRSI "arith.shrsi" ShrS [];
     /// A right shift that brings in zeros. An amount of the width or more gives poison.
-    ShRUI "arith.shrui" [];
+    ShRUI "arith.shrui" ShrU [];
 }
 
 binary! {
     [], "";
     /// The signed quotient, rounded up.
-    CeilDivSI "arith.ceildivsi" [];
+    CeilDivSI "arith.ceildivsi" CeilDivS [];
     /// The unsigned quotient, rounded up.
-    CeilDivUI "arith.ceildivui" [];
+    CeilDivUI "arith.ceildivui" CeilDivU [];
     /// The signed quotient, rounded down.
-    FloorDivSI "arith.floordivsi" [];
+    FloorDivSI "arith.floordivsi" FloorDivS [];
     /// The signed remainder, which has the sign of the dividend.
-    RemSI "arith.remsi" [];
+    RemSI "arith.remsi" RemS [];
     /// The unsigned remainder.
-    RemUI "arith.remui" [];
+    RemUI "arith.remui" RemU [];
     /// The bits that both have.
-    AndI "arith.andi" [COMMUTATIVE];
+    AndI "arith.andi" And [COMMUTATIVE];
     /// The bits that either has.
-    OrI "arith.ori" [COMMUTATIVE];
+    OrI "arith.ori" Or [COMMUTATIVE];
     /// The bits that only one has.
-    XOrI "arith.xori" [COMMUTATIVE];
+    XOrI "arith.xori" XOr [COMMUTATIVE];
     /// The greater, as signed numbers.
-    MaxSI "arith.maxsi" [COMMUTATIVE];
+    MaxSI "arith.maxsi" MaxS [COMMUTATIVE];
     /// The greater, as unsigned numbers.
-    MaxUI "arith.maxui" [COMMUTATIVE];
+    MaxUI "arith.maxui" MaxU [COMMUTATIVE];
     /// The lesser, as signed numbers.
-    MinSI "arith.minsi" [COMMUTATIVE];
+    MinSI "arith.minsi" MinS [COMMUTATIVE];
     /// The lesser, as unsigned numbers.
-    MinUI "arith.minui" [COMMUTATIVE];
+    MinUI "arith.minui" MinU [COMMUTATIVE];
 }
 
 macro_rules! extended_products {
@@ -110,5 +112,6 @@ op! {
         attrs: [predicate: IntPredicate],
         traits: [PURE],
         format: "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)",
+        fold: |op: CmpI, m| compare_ints(op.op(), m, |m| op.predicate(m)),
     }
 }

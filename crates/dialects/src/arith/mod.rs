@@ -4,6 +4,7 @@ mod cast;
 mod constant;
 mod enums;
 mod float;
+pub(crate) mod fold;
 mod integer;
 mod select;
 

@@ -15,6 +15,7 @@ op! {
         traits: [PURE],
         syntax: (parse, print),
         verify: verify,
+        fold: super::fold::select,
     }
 }
 

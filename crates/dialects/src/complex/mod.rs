@@ -1,9 +1,11 @@
 //! The `complex` dialect: pairs of floats, and the functions of them.
 
-use spvlower_ir::def::{Rule, TypeClass};
-use spvlower_ir::{Dialect, Module, OpDef, OpState, Params, Type, TypeKind, Types, Verdict, Verifier, op};
+use spvlower_ir::def::{Folded, Rule, TypeClass};
+use spvlower_ir::{
+    Dialect, Module, Op, OpDef, OpState, Params, Type, TypeKind, Types, Verdict, Verifier, op,
+};
 
-use crate::arith::FastMath;
+use crate::arith::{self, FastMath};
 use crate::rules::{ANY, BOOL, FLOAT};
 
 /// The dialect.
@@ -27,7 +29,7 @@ fn is_complex(m: &Module, ty: Type) -> bool {
 }
 
 macro_rules! unary {
-    ($rule:expr; $($(#[$doc:meta])* $view:ident $name:literal;)*) => {
+    ($rule:expr; $($(#[$doc:meta])* $view:ident $name:literal $($fold:expr)?;)*) => {
         op! {$(
             $(#[$doc])*
             pub $view = $name {
@@ -36,6 +38,7 @@ macro_rules! unary {
                 options: [fastmath: FastMath],
                 traits: [PURE],
                 format: "$complex (`fastmath` `` $fastmath^)? attr-dict `:` type($complex)",
+                $(fold: $fold,)?
             }
         )*}
     };
@@ -44,9 +47,9 @@ macro_rules! unary {
 unary! {
     Rule::Element("complex");
     /// The real part.
-    Re "complex.re";
+    Re "complex.re" |op, m| fold_part(op, m, 0);
     /// The imaginary part.
-    Im "complex.im";
+    Im "complex.im" |op, m| fold_part(op, m, 1);
     /// The distance from zero.
     Abs "complex.abs";
     /// The angle from the positive real axis, from -pi to pi.
@@ -56,9 +59,9 @@ unary! {
 unary! {
     Rule::Same("complex");
     /// Negates both parts.
-    Neg "complex.neg";
+    Neg "complex.neg" fold_involution;
     /// Negates the imaginary part.
-    Conj "complex.conj";
+    Conj "complex.conj" fold_involution;
     /// The number divided by its distance from zero, or zero.
     Sign "complex.sign";
     /// The exponential.
@@ -130,6 +133,7 @@ op! {
         traits: [PURE],
         format: "$real `,` $imaginary attr-dict `:` type($result)",
         verify: verify_create,
+        fold: fold_create,
     }
 
     /// The same bits as, or from, an integer or a float. The real part is the low half.
@@ -139,6 +143,7 @@ op! {
         traits: [PURE],
         format: "$input attr-dict `:` type($input) `to` type($result)",
         verify: verify_bitcast,
+        fold: fold_bitcast,
     }
 
     /// A whole power.
@@ -201,4 +206,32 @@ fn verify_bitcast(op: Bitcast, m: &Verifier<'_>) -> Verdict {
     Err(format!(
         "cannot convert {from} to {to}: one must be complex, and the other a number of the same width"
     ))
+}
+
+fn fold_part(op: Op, m: &mut Module, part: usize) -> Option<Folded> {
+    let complex = m.operands(op)[0];
+    if let Some(create) = m.produced_by::<Create>(complex) {
+        return Some(Folded::Value(m.operands(create.op())[part]));
+    }
+    Some(Folded::Constant(arith::Constant::DEF, *m.as_array(m.constant(complex)?)?.get(part)?))
+}
+
+/// Folds an op that undoes another of its kind.
+fn fold_involution(op: Op, m: &mut Module) -> Option<Folded> {
+    let inner = m.producer(m.operands(op)[0]).filter(|&inner| m.def(inner) == m.def(op))?;
+    let original = m.operands(inner)[0];
+    (m.type_of(original) == m.type_of(m.result(op))).then_some(Folded::Value(original))
+}
+
+fn fold_create(op: Create, m: &mut Module) -> Option<Folded> {
+    let whole = m.produced_by::<Re>(op.real(m))?.complex(m);
+    (m.produced_by::<Im>(op.imaginary(m))?.complex(m) == whole).then_some(Folded::Value(whole))
+}
+
+fn fold_bitcast(op: Bitcast, m: &mut Module) -> Option<Folded> {
+    let input = op.input(m);
+    if m.type_of(input) == m.type_of(op.result(m)) {
+        return Some(Folded::Value(input));
+    }
+    fold_involution(op.op(), m)
 }

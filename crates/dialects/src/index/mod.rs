@@ -3,6 +3,7 @@
 use spvlower_ir::def::{EnumForm, Rule, TypeClass};
 use spvlower_ir::{Dialect, OpDef, Type, enum_attr, op};
 
+use crate::arith::fold::{Conversion, IntOp, compare_ints};
 use crate::arith::{IntPredicate, crosses_index};
 use crate::rules::{BOOL, INDEX};
 
@@ -42,6 +43,7 @@ macro_rules! binary {
                 results: [result: One = INDEX],
                 traits: [PURE, $($trait)?],
                 format: "$lhs `,` $rhs attr-dict",
+                fold: |op, m| IntOp::$view.fold(op, m),
             }
         )*}
     };
@@ -126,6 +128,7 @@ op! {
         attrs: [predicate as "pred": Predicate],
         traits: [PURE],
         format: "$pred `(` $lhs `,` $rhs `)` attr-dict",
+        fold: |op: Cmp, m| compare_ints(op.op(), m, |m| op.predicate(m).into()),
     }
 
     /// Converts to or from `index`, widening with copies of the sign.
@@ -135,6 +138,7 @@ op! {
         traits: [PURE],
         format: "$input attr-dict `:` type($input) `to` type($result)",
         verify: crosses_index,
+        fold: |op, m| Conversion::Signed.fold(op, m),
     }
 
     /// Converts to or from `index`, widening with zeros.
@@ -144,5 +148,6 @@ op! {
         traits: [PURE],
         format: "$input attr-dict `:` type($input) `to` type($result)",
         verify: crosses_index,
+        fold: |op, m| Conversion::Unsigned.fold(op, m),
     }
 }

@@ -14,10 +14,9 @@ static POISON: AttrDef =
 /// `<#ub.poison>`, which may be left out. There is no other kind, so it is not written.
 const KIND: Directive = Directive {
     name: "Kind",
-    parse: |p, state, _| {
+    parse: |p, _, _| {
         if p.peek("<") {
-            let kind = p.angled(|p| p.attribute())?;
-            state.set_attr(&mut p.m, "value", kind);
+            p.angled(|p| p.attribute())?;
         }
         Ok(())
     },
