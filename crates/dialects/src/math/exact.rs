@@ -1,0 +1,118 @@
+//! The results that need no rounding. A function of floats gives `None` for any other.
+
+use spvlower_ir::{FloatKind, zero_extend};
+
+/// Below this, the rounding error of a product may itself be rounded away.
+const LEAST_CHECKABLE: f64 = f64::MIN_POSITIVE / (f64::EPSILON * f64::EPSILON);
+
+fn product(a: f64, b: f64) -> Option<f64> {
+    let rounded = a * b;
+    let checkable = rounded.abs() >= LEAST_CHECKABLE || a == 0.0 || b == 0.0;
+    (checkable && a.mul_add(b, -rounded) == 0.0).then_some(rounded)
+}
+
+fn reciprocal(x: f64) -> Option<f64> {
+    (product(x, 1.0 / x)? == 1.0).then_some(1.0 / x)
+}
+
+pub(super) fn always(function: fn(f64) -> f64) -> impl Fn(f64) -> Option<f64> {
+    move |x| Some(function(x))
+}
+
+pub(super) fn zero_at_zero(x: f64) -> Option<f64> {
+    (x == 0.0).then_some(x)
+}
+
+pub(super) fn one_at_zero(x: f64) -> Option<f64> {
+    (x == 0.0).then_some(1.0)
+}
+
+pub(super) fn zero_at_one(x: f64) -> Option<f64> {
+    (x == 1.0).then_some(0.0)
+}
+
+pub(super) fn sqrt(x: f64) -> Option<f64> {
+    Some(x.sqrt()).filter(|&root| product(root, root) == Some(x))
+}
+
+pub(super) fn rsqrt(x: f64) -> Option<f64> {
+    reciprocal(sqrt(x)?)
+}
+
+pub(super) fn cbrt(x: f64) -> Option<f64> {
+    // An exact root has at most 18 bits, so rounding to those removes any error of the host's.
+    const DROPPED: u32 = f64::MANTISSA_DIGITS - 18;
+    let root = f64::from_bits((x.cbrt().to_bits() + (1 << (DROPPED - 1))) >> DROPPED << DROPPED);
+    (power(root, 3.0)? == x).then_some(root)
+}
+
+pub(super) fn exp2(x: f64) -> Option<f64> {
+    power(2.0, x)
+}
+
+pub(super) fn logarithm(base: f64) -> impl Fn(f64) -> Option<f64> {
+    move |x| Some(x.log(base).round() + 0.0).filter(|&n| power(base, n) == Some(x))
+}
+
+pub(super) fn power(x: f64, y: f64) -> Option<f64> {
+    if x == 1.0 {
+        return Some(1.0);
+    }
+    let steps = Some(y.abs() as u32).filter(|&steps| f64::from(steps) == y.abs())?;
+    let mut result = 1.0;
+    for bit in (0..u32::BITS - steps.leading_zeros()).rev() {
+        result = product(product(result, result)?, if steps >> bit & 1 == 1 { x } else { 1.0 })?;
+    }
+    if y < 0.0 { reciprocal(result) } else { Some(result) }
+}
+
+pub(super) fn atan2(y: f64, x: f64) -> Option<f64> {
+    (y == 0.0 && x.is_sign_positive()).then_some(y)
+}
+
+pub(super) fn copysign(magnitude: f64, sign: f64) -> Option<f64> {
+    Some(magnitude.copysign(sign))
+}
+
+pub(super) fn clamp([value, min, max]: [f64; 3]) -> Option<f64> {
+    let below = std::cmp::min_by(value, max, f64::total_cmp);
+    Some(std::cmp::max_by(below, min, f64::total_cmp))
+}
+
+pub(super) fn fma([a, b, c]: [f64; 3]) -> Option<f64> {
+    let product = product(a, b)?;
+    Some(product + c).filter(|sum| sum - product == c && sum - c == product)
+}
+
+pub(super) fn is_normal(x: f64, kind: FloatKind) -> bool {
+    // A format of exponents alone has no subnormals.
+    let format = kind.format();
+    x.is_finite() && (format.fraction_bits == 0 || kind.encode(x) & format.exponent_mask() != 0)
+}
+
+pub(super) fn absi(x: i64, _width: u32) -> i64 {
+    x.wrapping_abs()
+}
+
+pub(super) fn ctlz(x: i64, width: u32) -> i64 {
+    (zero_extend(x, width).leading_zeros() + width - u64::BITS).into()
+}
+
+pub(super) fn cttz(x: i64, width: u32) -> i64 {
+    x.trailing_zeros().min(width).into()
+}
+
+pub(super) fn ctpop(x: i64, width: u32) -> i64 {
+    zero_extend(x, width).count_ones().into()
+}
+
+/// Zero to a negative power is undefined.
+pub(super) fn ipowi(x: i64, n: i64) -> Option<i64> {
+    match x {
+        0 if n < 0 => None,
+        ..-1 | 2.. if n < 0 => Some(0),
+        _ => Some((0..i64::BITS).rev().fold(1, |result: i64, bit| {
+            result.wrapping_mul(result).wrapping_mul(if n >> bit & 1 == 1 { x } else { 1 })
+        })),
+    }
+}
