@@ -110,7 +110,7 @@ pub(super) fn ctpop(x: i64, width: u32) -> i64 {
 pub(super) fn ipowi(x: i64, n: i64) -> Option<i64> {
     match x {
         0 if n < 0 => None,
-        ..-1 | 2.. if n < 0 => Some(0),
+        ..=-2 | 2.. if n < 0 => Some(0),
         _ => Some((0..i64::BITS).rev().fold(1, |result: i64, bit| {
             result.wrapping_mul(result).wrapping_mul(if n >> bit & 1 == 1 { x } else { 1 })
         })),
