@@ -7,7 +7,8 @@ use crate::{parse, refused, round_trip};
 
 /// The text of the constant that `op` folds to, on constant operands of one type.
 fn folded(op: &str, operands: &[&str], ty: &str) -> Option<String> {
-    let constants = operands.iter().enumerate().map(|(k, value)| format!("%{k} = arith.constant {value} : {ty}\n"));
+    let constants =
+        operands.iter().enumerate().map(|(k, value)| format!("%{k} = arith.constant {value} : {ty}\n"));
     let names: Vec<_> = (0..operands.len()).map(|k| format!("%{k}")).collect();
     fold_last(&format!("{}%r = math.{op} {} : {ty}", constants.collect::<String>(), names.join(", ")))
 }
@@ -16,7 +17,7 @@ fn fold_last(text: &str) -> Option<String> {
     let mut module = parse(text);
     let op = module.last_op(module.body(module.root())?)?;
     match module.fold(op)? {
-        Folded::Constant(_, value) => Some(module.show_attr(value).to_string()),
+        Folded::Constant(_, value) => Some(module.show_attr(value)),
         other => panic!("{other:?} is not a constant"),
     }
 }
