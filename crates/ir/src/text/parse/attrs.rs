@@ -85,6 +85,7 @@ impl Parser<'_> {
         let kind = match self.peek_keyword().unwrap_or_default() {
             "true" | "false" => return self.scalar_of(Type::I1),
             "dense" => return self.dense(),
+            "dense_resource" => return self.dense_resource(),
             "loc" => return self.location(),
             _ if self.eat("unit") => AttrKind::Unit,
             _ if self.eat("array") => self.angled(Self::dense_array)?,

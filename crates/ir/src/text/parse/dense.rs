@@ -42,7 +42,10 @@ impl Parser<'_> {
             _ => (element, 1),
         };
         let bits: Vec<u64> = match hex {
-            Some(hex) => self.unpack(&hex, scalar, count).ok_or_else(misfit)?,
+            Some(hex) => hex
+                .strip_prefix("0x")
+                .and_then(|digits| self.unpack(digits, scalar, count))
+                .ok_or_else(misfit)?,
             None => literals
                 .numbers
                 .iter()
@@ -76,9 +79,9 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// The elements in `"0x..."`: little-endian, in whole bytes, except that `i1` takes a bit.
-    fn unpack(&self, hex: &str, scalar: Type, count: i64) -> Option<Vec<u64>> {
-        let pairs = hex.strip_prefix("0x")?.as_bytes().chunks(2);
+    /// The elements in these hex digits: little-endian, in whole bytes, except that `i1` takes a bit.
+    pub(super) fn unpack(&self, digits: &str, scalar: Type, count: i64) -> Option<Vec<u64>> {
+        let pairs = digits.as_bytes().chunks(2);
         let bytes: Vec<u8> = pairs.map(|pair| hex_pair(pair[0], *pair.get(1)?)).collect::<Option<_>>()?;
         let width = if scalar == Type::INDEX { 64 } else { self.m.bit_width(scalar)? };
         if width == 1 {

@@ -9,6 +9,7 @@ mod dense;
 mod locations;
 mod ops;
 mod regions;
+mod resources;
 mod scope;
 mod tokens;
 mod types;
@@ -83,6 +84,7 @@ pub struct Parser<'s> {
     attr_aliases: FxHashMap<&'s str, (Attr, Expansion)>,
     /// Ops whose location is an alias that is defined further down.
     pending_locations: Vec<(Op, &'s str, usize)>,
+    resources: resources::Resources<'s>,
     values: scope::ValueScope<'s>,
     blocks: Vec<scope::BlockScope<'s>>,
     /// Where the op that is being parsed starts, and whether its regions are isolated.
@@ -108,6 +110,7 @@ impl<'s> Parser<'s> {
             type_aliases: FxHashMap::default(),
             attr_aliases: FxHashMap::default(),
             pending_locations: Vec::new(),
+            resources: resources::Resources::default(),
             values: scope::ValueScope::default(),
             blocks: vec![scope::BlockScope::default()],
             current: (0, false),
@@ -125,6 +128,7 @@ impl<'s> Parser<'s> {
         while self.at < self.text.len() {
             match self.byte() {
                 b'!' | b'#' => self.alias_definition()?,
+                b'{' if self.peek("{-#") => self.resource_section()?,
                 _ => self.operation(top)?,
             }
         }
