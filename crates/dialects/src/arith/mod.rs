@@ -1,5 +1,6 @@
 //! The `arith` dialect: arithmetic, comparisons and conversions of integers and floats, and of vectors of them.
 
+mod canonical;
 mod cast;
 mod constant;
 mod enums;
@@ -8,6 +9,7 @@ pub(crate) mod fold;
 mod integer;
 mod select;
 
+pub use canonical::canonicalize;
 pub use cast::*;
 pub use constant::Constant;
 pub use enums::{AtomicKind, FastMath, FloatPredicate, IntPredicate, Overflow, Rounding};

@@ -188,3 +188,65 @@ fn identities_fold() {
         assert_eq!(folded(text).as_deref(), expected, "{text}");
     }
 }
+
+#[test]
+fn ops_reach_their_canonical_forms() {
+    let mut patterns = spvlower_rewrite::greedy::Patterns::new();
+    spvlower_dialects::arith::canonicalize(&mut patterns);
+    let three = "%k = arith.constant 3 : i32";
+    let negation = "%t = arith.constant true  %n = arith.xori %t,";
+    for (text, ty, wanted, gone) in [
+        (
+            format!("{three}  %s = arith.addi %k, %a : i32  %r = arith.addi %k, %s : i32"),
+            "i32",
+            "6 : i32",
+            "3 : i32",
+        ),
+        (format!("{three}  %r = arith.cmpi ult, %k, %a : i32"), "i1", "ugt, %0#0", "ult"),
+        (
+            format!("%p = arith.cmpi slt, %a, %b : i32  {negation} %p : i1  %r = arith.andi %n, %c : i1"),
+            "i1",
+            "sge",
+            "xori",
+        ),
+        (
+            format!("{negation} %c : i1  %r = arith.select %n, %a, %b : i32"),
+            "i32",
+            "%0#2, %0#1, %0#0",
+            "xori",
+        ),
+        (
+            "%e = arith.extui %c : i1 to i8  %r = arith.extsi %e : i8 to i32".into(),
+            "i32",
+            "i1 to i32",
+            "extsi",
+        ),
+        (
+            "%e = arith.extsi %a : i32 to i64  %r = arith.trunci %e : i64 to i8".into(),
+            "i8",
+            "i32 to i8",
+            "extsi",
+        ),
+        ("%r, %o = arith.addui_extended %a, %b : i32, i1".into(), "i32", "arith.addi", "extended"),
+    ] {
+        let mut m = parse(&format!(r#"{VALUES}{text}  "test.use"(%r) : ({ty}) -> ()"#));
+        let root = m.root();
+        patterns.apply(&mut m, root).unwrap();
+        m.verify().unwrap();
+        let printed = m.to_string();
+        assert!(printed.contains(wanted) && !printed.contains(gone), "{text}\nbecomes\n{printed}");
+    }
+}
+
+#[test]
+fn a_constant_may_keep_its_elements_in_a_resource() {
+    let file = |name: &str, ty: &str| {
+        format!(
+            r#"module {{ %0 = arith.constant dense_resource<{name}> : {ty} }}
+            {{-# dialect_resources: {{ builtin: {{ pair: "0x040000000100000002000000" }} }} #-}}"#
+        )
+    };
+    assert!(round_trip(&file("pair", "vector<2xi32>")).contains("dense<[1, 2]>"));
+    refused(&file("pair", "vector<3xi32>"), "do not fit vector<3xi32>");
+    refused(&file("other", "vector<2xi32>"), "no resource called `other`");
+}
