@@ -1,0 +1,150 @@
+//! The targets that tests run on: a driver, and what a module may ask of it.
+
+use std::fmt;
+
+use crate::{Pipeline, opencl, vulkan};
+
+/// What a device offers, by SPIR-V's names.
+#[derive(Clone)]
+pub(crate) struct Offer {
+    pub device_name: String,
+    pub capabilities: Vec<&'static str>,
+    pub extensions: Vec<&'static str>,
+    pub subgroup_size: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Driver {
+    Vulkan(&'static vulkan::Device),
+    OpenCl,
+}
+
+/// A device, and the part of it that a module may use.
+#[derive(Clone)]
+pub struct TestTarget {
+    name: &'static str,
+    pub(crate) driver: Driver,
+    /// The minor number of the SPIR-V version.
+    version: u32,
+    /// The environment, as `spirv-val` names it.
+    environment: &'static str,
+    offer: Offer,
+}
+
+/// Every test target whose driver is there.
+pub fn targets() -> Vec<TestTarget> {
+    vulkan_targets().into_iter().chain(TestTarget::opencl()).collect()
+}
+
+/// The Vulkan ones among [`targets`].
+pub fn vulkan_targets() -> Vec<TestTarget> {
+    [TestTarget::minimal(), TestTarget::full(), TestTarget::newest()].into_iter().flatten().collect()
+}
+
+fn is_wanted(name: &str) -> bool {
+    let Ok(names) = std::env::var("SPVLOWER_TEST_TARGETS") else { return true };
+    let known = |name| ["minimal", "full", "newest", "opencl"].contains(&name);
+    assert!(names.split(',').all(known), "SPVLOWER_TEST_TARGETS names an unknown target: {names}");
+    names.split(',').any(|wanted| wanted == name)
+}
+
+impl TestTarget {
+    fn vulkan(name: &'static str, version: u32, environment: &'static str) -> Option<Self> {
+        let device = is_wanted(name).then(vulkan::Device::shared)??;
+        Some(Self { name, driver: Driver::Vulkan(device), version, environment, offer: device.offer.clone() })
+    }
+
+    /// Vulkan 1.1 with `Shader` alone: every type but i32 and f32 is emulated.
+    pub fn minimal() -> Option<Self> {
+        let mut target = Self::vulkan("minimal", 3, "vulkan1.1")?;
+        target.offer.capabilities = vec!["Shader"];
+        target.offer.extensions = vec!["SPV_KHR_storage_buffer_storage_class"];
+        Some(target)
+    }
+
+    /// Everything that the Vulkan device has, at SPIR-V 1.3.
+    pub fn full() -> Option<Self> {
+        Self::vulkan("full", 3, "vulkan1.1")
+    }
+
+    /// Everything that the Vulkan device has, at SPIR-V 1.6.
+    pub fn newest() -> Option<Self> {
+        Self::vulkan("newest", 6, "vulkan1.3")
+    }
+
+    /// The OpenCL device, at SPIR-V 1.2 and without f16.
+    pub fn opencl() -> Option<Self> {
+        let offer = is_wanted("opencl").then(opencl::offer)??;
+        Some(Self { name: "opencl", driver: Driver::OpenCl, version: 2, environment: "opencl2.2", offer })
+    }
+
+    /// The same, less these capabilities.
+    #[must_use]
+    pub fn without(mut self, capabilities: &[&str]) -> Self {
+        self.offer.capabilities.retain(|capability| !capabilities.contains(capability));
+        self
+    }
+
+    /// `minimal`, `full`, `newest` or `opencl`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The name of the device.
+    pub fn device_name(&self) -> &str {
+        &self.offer.device_name
+    }
+
+    /// Whether the driver is OpenCL, and not Vulkan.
+    pub fn is_opencl(&self) -> bool {
+        matches!(self.driver, Driver::OpenCl)
+    }
+
+    /// Whether it has a capability, such as `Float64`, or an extension.
+    pub fn has(&self, name: &str) -> bool {
+        self.offer.capabilities.contains(&name) || self.offer.extensions.contains(&name)
+    }
+
+    /// The number of invocations in a subgroup.
+    pub fn subgroup_size(&self) -> u32 {
+        self.offer.subgroup_size
+    }
+
+    /// The target as a `#spirv.target_env` attribute.
+    pub fn attribute(&self) -> String {
+        format!(
+            "#spirv.target_env<#spirv.vce<v1.{}, [{}], [{}]>, api={}, #spirv.resource_limits<\
+             max_compute_workgroup_invocations = 1024, max_compute_workgroup_size = [1024, 1024, 64], \
+             subgroup_size = {}>>",
+            self.version,
+            self.offer.capabilities.join(", "),
+            self.offer.extensions.join(", "),
+            if self.is_opencl() { "OpenCL" } else { "Vulkan" },
+            self.offer.subgroup_size,
+        )
+    }
+
+    /// Asserts that a module is valid here.
+    #[track_caller]
+    pub fn validate(&self, words: &[u32]) {
+        crate::validate(words, self.environment);
+    }
+
+    /// Validates a module and readies its first entry point for launches.
+    #[track_caller]
+    pub fn load(&self, words: &[u32]) -> Pipeline {
+        Pipeline::new(self, words, None)
+    }
+
+    /// As [`load`](Self::load), for the entry point called `entry`.
+    #[track_caller]
+    pub fn load_entry(&self, words: &[u32], entry: &str) -> Pipeline {
+        Pipeline::new(self, words, Some(entry))
+    }
+}
+
+impl fmt::Display for TestTarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

@@ -1,0 +1,1 @@
+//! `arith`, `index`, `complex` and `ub`.

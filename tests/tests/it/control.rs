@@ -1,0 +1,1 @@
+//! `func`, `scf`, `cf` and the kernel interface.

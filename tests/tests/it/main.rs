@@ -1,0 +1,10 @@
+//! Kernels compiled by spvlower, run on real drivers and compared with references written in Rust.
+
+mod arith;
+mod control;
+mod gpu;
+mod harness;
+mod math;
+mod memory;
+mod spirv;
+mod vector;

@@ -1,0 +1,1 @@
+//! Binaries that are read and written back.

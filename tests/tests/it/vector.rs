@@ -1,0 +1,1 @@
+//! `vector` and `affine`.
