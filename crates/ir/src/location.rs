@@ -88,6 +88,13 @@ impl Source {
     }
 }
 
+impl Location {
+    /// The byte at `offset` of a text that starts on line `first_line` of `file`.
+    pub fn in_text(file: &str, text: &str, first_line: u32, offset: usize) -> Self {
+        Source::new(file, Some(text.to_owned()), first_line).locate(offset)
+    }
+}
+
 /// Locations and errors.
 impl Module {
     /// Says that [`Loc::at`] counts the words of the binary called `name`.
