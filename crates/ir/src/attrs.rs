@@ -138,7 +138,7 @@ impl Module {
         let element = match self.type_kind(ty) {
             TypeKind::Int { .. } | TypeKind::Index => return self.int_attr(ty, first as i64),
             TypeKind::Float(_) => return self.intern_attr(AttrKind::Float(ty, first)),
-            _ => self.element_type(ty).unwrap_or(Type::I64),
+            _ => self.dense_layout(ty).map(|layout| layout.1).or(self.element_type(ty)).unwrap_or(Type::I64),
         };
         let (scalar, parts) = self.element_type(element).map_or((element, 1), |part| (part, 2));
         let mut data: SmallVec<_> = bits.iter().map(|&each| self.wrap(scalar, each as i64) as u64).collect();

@@ -237,7 +237,20 @@ impl Module {
 
     /// How many elements a shaped type has, if that is known and fits 63 bits.
     pub fn element_count(&self, ty: Type) -> Option<i64> {
-        self.shape(ty)?.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size >= 0))
+        count_elements(self.shape(ty)?)
+    }
+
+    /// The shape and element type of a `dense` constant of type `ty`. A dialect's type can have one if its first
+    /// parameter is the element type: a splat, or all its elements if the second is its shape.
+    pub(crate) fn dense_layout(&self, ty: Type) -> Option<(&[i64], Type)> {
+        let TypeKind::Dialect(_, params) = self.type_kind(ty) else {
+            return self.shape(ty).zip(self.element_type(ty));
+        };
+        let shape = match params.get(1).map(|&shape| self.attr_kind(shape)) {
+            Some(AttrKind::DenseArray(_, shape)) => &shape[..],
+            _ => &[],
+        };
+        Some((shape, self.read_attr(*params.first()?)?))
     }
 
     /// The inputs and results of a function type.
@@ -259,6 +272,10 @@ impl Module {
             Some(_) => None,
         }
     }
+}
+
+pub(crate) fn count_elements(shape: &[i64]) -> Option<i64> {
+    shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size >= 0))
 }
 
 fn row_major_strides(shape: &[i64]) -> Option<Ints> {

@@ -68,6 +68,8 @@ pub type ParseFn = fn(&mut Parser<'_>, &mut OpState) -> Result<()>;
 /// Prints what follows an op's name, starting with a space where one is wanted.
 pub type PrintFn = fn(Op, &mut Printer<'_>);
 
+type NameFn = fn(Op, &Module) -> Option<String>;
+
 /// A hand-written piece of a format: `custom<Name>($a, $b)`. Both functions get the names of those fields.
 #[derive(Clone, Copy, Debug)]
 pub struct Directive {
@@ -94,6 +96,7 @@ pub struct OpDef {
     pub(crate) directives: &'static [Directive],
     pub(crate) syntax: Option<(ParseFn, PrintFn)>,
     pub(crate) prints_custom: Option<fn(Op, &Module) -> bool>,
+    pub(crate) generic_name: Option<NameFn>,
     pub(crate) successor_operands: Option<fn(Op, &Module, usize) -> Range<usize>>,
     pub(crate) verify: Option<fn(Op, &Verifier<'_>) -> Verdict>,
     fold: Option<fn(Op, &mut Module) -> Option<Folded>>,
@@ -137,6 +140,7 @@ impl OpDef {
             directives: &[],
             syntax: None,
             prints_custom: None,
+            generic_name: None,
             successor_operands: None,
             verify: None,
             fold: None,
@@ -181,6 +185,8 @@ impl OpDef {
         with_syntax(syntax: (ParseFn, PrintFn)) = Some(syntax);
         /// Sets a test of whether the custom syntax can hold an op. If not, the op is written in the generic form.
         with_prints_custom(prints_custom: fn(Op, &Module) -> bool) = Some(prints_custom);
+        /// Sets a function that may give an op another name in the generic form. The dialect must know that name too.
+        with_generic_name(generic_name: NameFn) = Some(generic_name);
         /// Sets the function that says which operands go to each successor.
         with_successor_operands(successor_operands: fn(Op, &Module, usize) -> Range<usize>) =
             Some(successor_operands);

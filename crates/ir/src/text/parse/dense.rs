@@ -34,9 +34,8 @@ impl Parser<'_> {
         let ty = ty(self)?;
 
         let misfit = || self.error_at(start, format!("these elements do not fit {}", self.m.show_type(ty)));
-        let (Some(count), Some(element)) = (self.m.element_count(ty), self.m.element_type(ty)) else {
-            return Err(misfit());
-        };
+        let (shape, element) = self.m.dense_layout(ty).ok_or_else(misfit)?;
+        let count = crate::types::count_elements(shape).ok_or_else(misfit)?;
         let (scalar, parts) = match *self.m.type_kind(element) {
             TypeKind::Complex(part) => (part, 2),
             _ => (element, 1),
@@ -52,7 +51,7 @@ impl Parser<'_> {
                 .map(|&(at, number)| self.bits_of(at, number, scalar))
                 .collect::<Result<_>>()?,
         };
-        let shape = self.m.shape(ty).unwrap_or_default().iter().map(|&size| Some(size));
+        let shape = shape.iter().map(|&size| Some(size));
         let whole = bits.len() as u128 == count as u128 * parts as u128;
         let fits = if literals.shape.is_empty() {
             whole || bits.len() == parts

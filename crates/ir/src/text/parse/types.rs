@@ -126,7 +126,8 @@ impl Parser<'_> {
         Ok(TypeKind::Vector { shape, element: self.number_type()?, scalable })
     }
 
-    fn optional_shape(&mut self) -> Result<Option<Ints>> {
+    /// A [`shape`](Self::shape), or `*x` for none.
+    pub fn optional_shape(&mut self) -> Result<Option<Ints>> {
         if self.eat("*") { self.times().map(|()| None) } else { self.shape().map(Some) }
     }
 

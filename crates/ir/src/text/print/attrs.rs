@@ -94,11 +94,11 @@ impl Printer<'_> {
 
     /// `dense<...>` with these elements, without its type `ty`.
     pub fn dense_of(&mut self, ty: Type, data: &[u64]) {
-        let element = self.m.element_type(ty).unwrap_or(Type::I64);
+        let (shape, element) = self.m.dense_layout(ty).unwrap_or((&[], Type::I64));
         let is_splat = data.len() == 1 + usize::from(self.m.element_type(element).is_some());
         self.text("dense<");
         if !data.is_empty() {
-            self.dense_list(if is_splat { &[] } else { self.m.shape(ty).unwrap_or_default() }, element, data);
+            self.dense_list(if is_splat { &[] } else { shape }, element, data);
         }
         self.text(">");
     }

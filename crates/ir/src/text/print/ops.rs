@@ -44,8 +44,8 @@ impl Printer<'_> {
         let counters = (self.names.next_result, self.names.next_argument);
         // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
         let is_custom = !self.options.generic
-            && def.prints_custom.is_none_or(|fits| fits(op, m))
-            && check_fields(m, op).is_ok();
+            && check_fields(m, op).is_ok()
+            && def.prints_custom.is_none_or(|fits| fits(op, m));
         match (&def.plan().format, def.syntax) {
             (Some(Ok(format)), _) if is_custom => {
                 self.custom_name(op);
@@ -90,7 +90,9 @@ impl Printer<'_> {
         let m = self.m;
         let is_declared =
             |name: &str| name == SEGMENT_SIZES || m.def(op).attrs.iter().any(|field| field.name == name);
-        self.string(m.op_name(op));
+        let renamed =
+            m.def(op).generic_name.filter(|_| check_fields(m, op).is_ok()).and_then(|name| name(op, m));
+        self.string(renamed.as_deref().unwrap_or(m.op_name(op)));
         self.list("(", m.operands(op).iter().copied(), ")", Self::value);
         if !m.successors(op).is_empty() {
             self.list("[", m.successors(op).iter().copied(), "]", Self::block);
