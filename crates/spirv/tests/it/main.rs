@@ -1,0 +1,3 @@
+//! Tests of the SPIR-V dialect, its writer and its reader.
+
+mod dialect;
