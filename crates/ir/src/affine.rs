@@ -95,6 +95,20 @@ impl AffineMap {
         self.results.iter().map(|&node| self.nodes[node])
     }
 
+    /// The number that the map gives, if its only result is one.
+    pub fn as_constant(&self) -> Option<i64> {
+        match self.results[..] {
+            [node] => {
+                if let AffineNode::Constant(value) = self.nodes[node] {
+                    Some(value)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the results are the dimensions, in order.
     pub fn is_identity(&self) -> bool {
         self.results().eq((0..self.dims).map(AffineNode::Dim))

@@ -76,7 +76,7 @@ op! {
         attrs: [is_write as "isWrite": bool, locality as "localityHint": i32, is_data as "isDataCache": bool],
         format: "$memref `[` $indices `]` `,` custom<Access>($isWrite) `,` `locality` `<` $localityHint `>` \
                  `,` custom<Cache>($isDataCache) attr-dict `:` type($memref)",
-        directives: [either!("Access", "read", "write"), either!("Cache", "instr", "data")],
+        directives: [ACCESS, CACHE],
         verify: verify_prefetch,
     }
 
@@ -116,7 +116,9 @@ macro_rules! either {
         }
     };
 }
-use either;
+
+pub(crate) const ACCESS: Directive = either!("Access", "read", "write");
+pub(crate) const CACHE: Directive = either!("Cache", "instr", "data");
 
 impl GenericAtomicRmw {
     /// Makes the op. `body` gets the current element and returns the new one.

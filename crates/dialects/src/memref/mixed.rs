@@ -29,7 +29,7 @@ impl From<Value> for Mixed {
 }
 
 /// `numbers`, with the next of `values` in place of each that is [`DYNAMIC`].
-pub(super) fn join(numbers: &[i64], values: &[Value]) -> MixedList {
+pub(crate) fn join(numbers: &[i64], values: &[Value]) -> MixedList {
     let mut values = values.iter().copied();
     let mixed = |&number| match number {
         DYNAMIC => values.next().map(Mixed::Dynamic),
@@ -39,7 +39,7 @@ pub(super) fn join(numbers: &[i64], values: &[Value]) -> MixedList {
 }
 
 /// The inverse of [`join`].
-pub(super) fn split(list: &[Mixed]) -> (Ints, Values) {
+pub(crate) fn split(list: &[Mixed]) -> (Ints, Values) {
     let mut values = Values::new();
     let number = |&mixed| match mixed {
         Mixed::Static(number) => number,
@@ -52,7 +52,7 @@ pub(super) fn split(list: &[Mixed]) -> (Ints, Values) {
 }
 
 /// Checks that a list has `length` items, and a value for each that is dynamic.
-pub(super) fn verify(what: &str, numbers: &[i64], values: &[Value], length: usize) -> Verdict {
+pub(crate) fn verify(what: &str, numbers: &[i64], values: &[Value], length: usize) -> Verdict {
     super::expect_count(what, numbers.len(), length)?;
     match numbers.iter().filter(|&&number| number == DYNAMIC).count() {
         dynamic if dynamic == values.len() => Ok(()),
@@ -61,26 +61,48 @@ pub(super) fn verify(what: &str, numbers: &[i64], values: &[Value], length: usiz
 }
 
 /// `custom<Mixed>($values, $numbers)`
-pub(super) const MIXED: Directive = Directive { name: "Mixed", parse, print };
+pub(super) const MIXED: Directive = Directive {
+    name: "Mixed",
+    parse: |p, state, fields| parse(p, state, fields, ["[", "]"]),
+    print: |op, p, fields| {
+        // A subview's offsets cling to its source, as indices do.
+        let clings = fields[0] == "offsets" && p.m.is::<super::SubView>(op);
+        print(op, p, fields, [if clings { "[" } else { " [" }, "]"]);
+    },
+};
 
-fn parse(p: &mut Parser<'_>, state: &mut OpState, fields: &[&'static str]) -> Result<()> {
+/// As [`MIXED`], with no space before it.
+pub(crate) const CLINGING: Directive =
+    Directive { print: |op, p, fields| print(op, p, fields, ["[", "]"]), ..MIXED };
+
+/// As [`MIXED`], in parentheses.
+pub(crate) const PARENTHESIZED: Directive = Directive {
+    name: "Mixed",
+    parse: |p, state, fields| parse(p, state, fields, ["(", ")"]),
+    print: |op, p, fields| print(op, p, fields, [" (", ")"]),
+};
+
+fn parse(
+    p: &mut Parser<'_>,
+    state: &mut OpState,
+    fields: &[&str],
+    [open, close]: [&'static str; 2],
+) -> Result<()> {
     let item = |p: &mut Parser<'_>| match p.peek("%") {
         true => p.operand().map(Mixed::Dynamic),
         false => p.integer().map(Mixed::Static),
     };
-    let list: MixedList = p.list("[", "]", item)?;
+    let list: MixedList = p.list(open, close, item)?;
     let (numbers, values) = split(&list);
     state.add_operands(fields[0], &values);
     state.set_attr(&mut p.m, fields[1], numbers);
     Ok(())
 }
 
-fn print(op: Op, p: &mut Printer<'_>, fields: &[&'static str]) {
+fn print(op: Op, p: &mut Printer<'_>, fields: &[&str], [open, close]: [&str; 2]) {
     let numbers: Ints = p.m.attr_as(op, fields[1]).unwrap_or_default();
-    // A subview's offsets cling to its source, as indices do.
-    let clings = fields[0] == "offsets" && p.m.is::<super::SubView>(op);
     let list = join(&numbers, p.m.operands_named(op, fields[0]));
-    p.list(if clings { "[" } else { " [" }, list, "]", |p, mixed| match mixed {
+    p.list(open, list, close, |p, mixed| match mixed {
         Mixed::Static(number) => p.integer(number),
         Mixed::Dynamic(value) => p.value(value),
     });

@@ -3,12 +3,13 @@
 mod access;
 mod allocation;
 mod layout;
-mod mixed;
+pub(crate) mod mixed;
 mod query;
 mod views;
 
 use spvlower_ir::{Attr, Dialect, Module, Type, TypeKind, Value, Verdict, Verifier};
 
+pub(crate) use access::{ACCESS, CACHE};
 pub use access::{AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, Prefetch, Store};
 pub use allocation::{Alloc, Alloca, AllocaScope, AllocaScopeReturn, Dealloc, GetGlobal, Global, Realloc};
 pub use mixed::{Mixed, MixedList};

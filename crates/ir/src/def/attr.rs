@@ -147,6 +147,39 @@ pub struct SymbolRef(pub Name);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct I32s(pub Ints);
 
+/// An array, `[a, b]`, whose elements are all `T`s. Any other array reads as empty, which a verifier's check of
+/// the length then refuses.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArrayOf<T>(pub smallvec::SmallVec<[T; 4]>);
+
+impl<T: AttrValue> AttrValue for ArrayOf<T> {
+    const CLASS: AttrClass = AttrClass::Array;
+
+    fn from_attr(m: &Module, attr: Attr) -> Option<Self> {
+        let elements = m.as_array(attr)?.iter().map(|&element| T::from_attr(m, element));
+        Some(Self(elements.collect::<Option<_>>().unwrap_or_default()))
+    }
+
+    fn into_attr(self, m: &mut Module) -> Attr {
+        let elements: Params = self.0.into_iter().map(|element| element.into_attr(m)).collect();
+        elements.into_attr(m)
+    }
+}
+
+impl<T> std::ops::Deref for ArrayOf<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> FromIterator<T> for ArrayOf<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        Self(elements.into_iter().collect())
+    }
+}
+
 macro_rules! attr_values {
     ($($ty:ty, $class:expr, $pattern:pat $(if $guard:expr)? => $read:expr, |$value:pat_param| $kind:expr;)*) => {$(
         impl AttrValue for $ty {

@@ -7,7 +7,7 @@ mod field;
 mod macros;
 mod op;
 
-pub use attr::{AttrClass, AttrDef, AttrField, AttrValue, I32s, Symbol, SymbolRef, TypeDef, Unit};
+pub use attr::{ArrayOf, AttrClass, AttrDef, AttrField, AttrValue, I32s, Symbol, SymbolRef, TypeDef, Unit};
 pub use enums::{EnumDef, EnumForm};
 pub use field::{Arity, Field, Rule, SEGMENT_SIZES, TypeClass, arity};
 pub(crate) use field::{Link, Slot};

@@ -19,8 +19,30 @@ struct Draft<'s> {
 impl<'s> Parser<'s> {
     /// `[%i + 1, symbol(%n)]`: the map, and the values of its dimensions and then of its symbols.
     pub fn affine_indices(&mut self) -> Result<(AffineMap, Values)> {
+        self.affine_of_values(|p, draft| p.list("[", "]", |p| p.affine_sum(draft)))
+    }
+
+    /// `(%i + 1, min(%j, 8))`, where `keyword` is `min`: as [`affine_indices`](Self::affine_indices), and how
+    /// many results each item has.
+    pub fn affine_groups(&mut self, keyword: &str) -> Result<(AffineMap, Values, Ints)> {
+        let mut sizes = Ints::new();
+        let (map, operands) = self.affine_of_values(|p, draft| {
+            let groups: Vec<Vec<usize>> = p.list("(", ")", |p| match p.eat(keyword) {
+                true => p.list("(", ")", |p| p.affine_sum(draft)),
+                false => Ok(vec![p.affine_sum(draft)?]),
+            })?;
+            sizes.extend(groups.iter().map(|group| group.len() as i64));
+            Ok(groups.concat())
+        })?;
+        Ok((map, operands, sizes))
+    }
+
+    fn affine_of_values(
+        &mut self,
+        results: impl FnOnce(&mut Self, &mut Draft<'s>) -> Result<Vec<usize>>,
+    ) -> Result<(AffineMap, Values)> {
         let mut draft = Draft { operands: Some(Default::default()), ..Draft::default() };
-        draft.map.results = self.list("[", "]", |p| p.affine_sum(&mut draft))?;
+        draft.map.results = results(self, &mut draft)?;
         let [mut dims, symbols] = draft.operands.unwrap_or_default();
         (draft.map.dims, draft.map.symbols) = (dims.len(), symbols.len());
         dims.extend(symbols);

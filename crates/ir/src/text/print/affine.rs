@@ -18,9 +18,12 @@ struct Scope<'a>(&'a AffineMap, Option<&'a [Value]>);
 impl Printer<'_> {
     /// `[%i + 1, symbol(%n)]`: the results of `map`, with `operands` for its dimensions and symbols.
     pub fn affine_indices(&mut self, map: &AffineMap, operands: &[Value]) {
-        self.list("[", map.results(), "]", |p, node| {
-            p.affine(Scope(map, Some(operands)), node, Binding::Sum)
-        });
+        self.list("[", map.results(), "]", |p, node| p.affine_result(map, node, operands));
+    }
+
+    /// `%i + 1`: one of the results of `map`, with `operands` for its dimensions and symbols.
+    pub fn affine_result(&mut self, map: &AffineMap, result: AffineNode, operands: &[Value]) {
+        self.affine(Scope(map, Some(operands)), result, Binding::Sum);
     }
 
     pub(super) fn affine_map(&mut self, map: &AffineMap) {
