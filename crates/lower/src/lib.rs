@@ -1,1 +1,5 @@
 //! The patterns of spvlower that take source dialects to SPIR-V.
+
+mod affine;
+
+pub use affine::LowerAffine;

@@ -1,6 +1,7 @@
 //! Everything that comes built in, gathered from the other crates: the dialects, and the passes by name.
 
 use spvlower_ir::Registry;
+use spvlower_lower::LowerAffine;
 use spvlower_rewrite::{Cse, PassInfo, ReconcileCasts};
 
 /// A registry of every built-in dialect. [`Registry::with`] adds one of your own.
@@ -11,5 +12,5 @@ pub fn registry() -> Registry {
 /// Every built-in pass, by the name that `spvlower opt` and
 /// [`PassManager::parse`](crate::rewrite::PassManager::parse) know it by.
 pub fn passes() -> Vec<PassInfo> {
-    vec![Cse::INFO, ReconcileCasts::INFO]
+    vec![Cse::INFO, LowerAffine::INFO, ReconcileCasts::INFO]
 }
