@@ -1,6 +1,7 @@
 //! `spvlower translate`: the `spirv` dialect to a binary, or back.
 
 use clap::{ArgGroup, Args};
+use spvlower::spirv::{self, WriteOptions};
 
 use crate::files::{self, Output};
 use crate::report::{Failure, Outcome};
@@ -18,6 +19,9 @@ pub struct Options {
     /// Do both, one after the other
     #[arg(long, group = "direction")]
     test_spirv_roundtrip: bool,
+    /// Write locations as `OpLine`
+    #[arg(short = 'g')]
+    debug: bool,
     #[command(flatten)]
     text: TextOptions,
 }
@@ -27,7 +31,7 @@ pub fn run(options: &Options) -> Outcome {
     let reads = options.deserialize_spirv || options.test_spirv_roundtrip;
     if options.serialize_spirv || options.test_spirv_roundtrip {
         return text.for_each_piece(reads, |piece, output| {
-            let words = serialize(&piece.parse()?)?;
+            let words = serialize(&piece.parse()?, options.debug)?;
             if !reads {
                 return output.write_words(&words);
             }
@@ -42,8 +46,10 @@ pub fn run(options: &Options) -> Outcome {
     output.commit()
 }
 
-fn serialize(_module: &spvlower::Module) -> Outcome<Vec<u32>> {
-    Err(Failure::usage("this build has no writer of SPIR-V"))
+fn serialize(module: &spvlower::Module, lines: bool) -> Outcome<Vec<u32>> {
+    let mut options = WriteOptions::default();
+    (options.names, options.lines) = (true, lines);
+    Ok(spirv::serialize_with(module, spirv::ops::ModuleOp::only(module)?, options)?)
 }
 
 fn deserialize(_file: &str, _bytes: &[u8]) -> Outcome<spvlower::Module> {

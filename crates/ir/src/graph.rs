@@ -96,8 +96,12 @@ impl Module {
 
     /// The values that `op` passes to its successor number `index`.
     pub fn successor_operands(&self, op: Op, index: usize) -> &[Value] {
-        let range = self.def(op).successor_operands.map_or(0..0, |locate| locate(op, self, index));
-        self.operands(op).get(range).unwrap_or_default()
+        self.operands(op).get(self.successor_operand_range(op, index)).unwrap_or_default()
+    }
+
+    /// Where those values are among the operands of `op`.
+    pub fn successor_operand_range(&self, op: Op, index: usize) -> std::ops::Range<usize> {
+        self.def(op).successor_operands.map_or(0..0, |locate| locate(op, self, index))
     }
 
     /// The entry block of the op's first region.

@@ -67,12 +67,14 @@ fn pack(m: &mut Module, decoration: &Enumerant, parameters: &[Attr]) -> Attr {
 
 /// Gathers the decorations and names of one thing into attributes.
 #[derive(Default)]
+#[expect(dead_code)]
 pub(crate) struct Gathered {
     entries: Vec<NamedAttr>,
     list: Vec<Attr>,
     pub names: Params,
 }
 
+#[expect(dead_code)]
 impl Gathered {
     /// Adds a decoration. `is_taken` says that its attribute's name means something else here.
     pub fn add(&mut self, m: &mut Module, decoration: &Enumerant, parameters: &[Attr], is_taken: bool) {
@@ -151,11 +153,5 @@ impl Annotations {
         items.insert(0, Item::Word(Kind::Decoration, decoration.value));
         self.decorations.push(items);
         Ok(())
-    }
-
-    pub fn has(&self, decoration: Decoration) -> bool {
-        self.decorations
-            .iter()
-            .any(|items| matches!(items[0], Item::Word(_, word) if word == decoration as u32))
     }
 }

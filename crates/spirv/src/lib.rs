@@ -10,9 +10,12 @@ mod grammar;
 mod instruction;
 mod items;
 pub mod ops;
+mod passes;
+mod requirements;
 mod syntax;
 mod target;
 pub mod types;
+mod write;
 
 pub use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, CooperativeMatrixLayout, CooperativeMatrixOperands,
@@ -27,7 +30,9 @@ pub use attrs::{EntryPointAbi, InterfaceVarAbi, Vce};
 pub use decoration::decorated;
 pub use enums::Case;
 pub use instruction::{Operand, cl, cl_of, gl, gl_of, instruction, op, opcode_of};
+pub use passes::{LowerAbi, UpdateVce};
 pub use target::{ClientApi, Limits, Target, TargetError, Version};
+pub use write::{WriteOptions, serialize, serialize_with};
 
 /// The dialect.
 pub static DIALECT: Dialect = Dialect::new("spirv", ops::OTHERS)

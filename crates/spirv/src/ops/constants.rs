@@ -14,7 +14,7 @@ op! {
     /// A constant. The writer emits it once for the module, and only if it is used.
     ///
     /// Its value is a number, a `dense` list of all its scalars, or an array with a value for each part.
-    /// A part may also be `unit`, which is null, or a symbol.
+    /// A part may also be `unit`, which is null, `"undef"` or a symbol.
     pub Constant = "spirv.Constant" {
         results: [result: One(Rule::Any)],
         attrs: [value: Attr],
@@ -97,6 +97,9 @@ op! {
 }
 
 impl Constant {
+    /// The string that stands for an undefined part.
+    pub(crate) const UNDEFINED: &str = "undef";
+
     /// Builds an integer or a boolean, or a vector with it in every lane.
     pub fn int(b: &mut Builder<'_>, ty: Type, value: i64) -> Value {
         let value = b.elements_attr(ty, &[value as u64]);

@@ -142,6 +142,24 @@ impl ModuleOp {
         op
     }
 
+    /// The modules at or under `root`, in the order of the text.
+    pub fn all(m: &Module, root: Op) -> Vec<Self> {
+        let step = |&op: &Op| match m.is::<Self>(op) || !m.has(op, spvlower_ir::Traits::SYMBOL_TABLE) {
+            true => m.walk_past(op, root),
+            false => m.walk_step(op, root),
+        };
+        std::iter::successors(Some(root), step).filter_map(|op| m.cast(op)).collect()
+    }
+
+    /// The one module in `m`. To have none, or several, is an error.
+    pub fn only(m: &Module) -> spvlower_ir::Result<Self> {
+        match Self::all(m, m.root())[..] {
+            [only] => Ok(only),
+            [] => Err(m.error(m.root(), "holds no 'spirv.module'")),
+            [_, second, ..] => Err(m.error(second.op(), "is the second one, and a binary holds only one")),
+        }
+    }
+
     /// The version, capabilities and extensions that the binary declares, once they are known.
     pub fn requirements(self, m: &Module) -> Option<Vce> {
         let mut vce = self.vce_triple(m)?;

@@ -70,3 +70,11 @@ pub(crate) fn storage_class(m: &Module, ty: Type) -> Option<StorageClass> {
         StorageClass::from_u32(crate::enums::literal_word(m, crate::grammar::Kind::StorageClass, class)?)
     })
 }
+
+/// What any kind of typed pointer points to.
+pub(crate) fn pointee(m: &Module, ty: Type) -> Option<Type> {
+    Pointer::of(m, ty).map(|pointer| pointer.pointee).or_else(|| {
+        let opaque = Opaque::of(m, ty).filter(|opaque| opaque.opcode == Opcode::TypePointer)?;
+        m.read_attr(*opaque.operands.get(1)?)
+    })
+}

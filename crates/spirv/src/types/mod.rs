@@ -8,7 +8,7 @@ mod structure;
 use spvlower_ir::def::{AttrValue, TypeDef};
 use spvlower_ir::{Attr, AttrKind, Attrs, Ints, Module, Params, Type};
 
-pub(crate) use composite::{descend, is_plain, needs_block, storage_class};
+pub(crate) use composite::{descend, is_plain, needs_block, pointee, storage_class};
 pub use composite::{element, element_count};
 pub(crate) use structure::STRUCT;
 pub use structure::{Member, Struct};
