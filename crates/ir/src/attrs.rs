@@ -101,7 +101,7 @@ impl Module {
         self.intern_attr(AttrKind::Int(ty, self.wrap(ty, value)))
     }
 
-    fn wrap(&self, ty: Type, value: i64) -> i64 {
+    pub(crate) fn wrap(&self, ty: Type, value: i64) -> i64 {
         match *self.type_kind(ty) {
             TypeKind::Int { width, signedness: Signedness::Unsigned } => zero_extend(value, width) as i64,
             TypeKind::Int { width, .. } => sign_extend(value, width),

@@ -34,10 +34,8 @@ impl Module {
 
     /// The op's full name, as in `arith.addi`.
     pub fn op_name(&self, op: Op) -> &str {
-        match self.cast::<builtin::Unregistered>(op) {
-            Some(unregistered) => self.str(unregistered.name(self)),
-            None => self.def(op).name(),
-        }
+        let stated = self.cast::<builtin::Unregistered>(op).and_then(|_| self.attr_as(op, "<name>"));
+        stated.map_or(self.def(op).name(), |name| self.str(name))
     }
 
     /// The typed view of `op`, if it is a `T`.

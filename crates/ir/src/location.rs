@@ -65,9 +65,10 @@ impl Source {
         let after_newlines = || text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect();
         let starts = self.line_starts.get_or_init(after_newlines);
         let line = starts.partition_point(|&start| start as usize <= offset);
+        let first_start = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8().min(offset) } else { 0 };
         (
             self.first_line.saturating_add(line as u32),
-            starts[..line].last().map_or(0, |&start| start as usize),
+            starts[..line].last().map_or(first_start, |&start| start as usize),
         )
     }
 
@@ -76,7 +77,7 @@ impl Source {
         let Some(text) = &self.text else { return Location::Word { file, word: offset } };
         let offset = text.floor_char_boundary(offset);
         let (line, start) = self.line(text, offset);
-        let before = text[start..offset].trim_start_matches('\u{feff}');
+        let before = &text[start..offset];
         let column = before.chars().count() as u32 + 1;
 
         let before = &before[before.ceil_char_boundary(before.len().saturating_sub(Self::CONTEXT))..];

@@ -45,6 +45,10 @@ impl Parser<'_> {
     pub(super) fn bits_of(&self, start: usize, number: Number, ty: Type) -> Result<u64> {
         let fail = |problem: &str| Err(self.error_at(start, format!("{problem} {}", self.m.show_type(ty))));
         let (width, signedness) = match (self.m.type_kind(ty), number) {
+            // A wider constant is held as an `f64`, whose infinity would be another number.
+            (TypeKind::Float(kind), Number::Float(value)) if kind.width() > 64 && value.is_infinite() => {
+                return fail("this number is out of the range of");
+            }
             (TypeKind::Float(kind), Number::Float(value)) => return Ok(kind.encode(value)),
             (TypeKind::Float(kind), Number::Int { negative: false, magnitude, is_hex: true }) => {
                 let fits = kind.width() <= 64 && zero_extend(magnitude as i64, kind.width()) == magnitude;
@@ -128,7 +132,7 @@ impl Parser<'_> {
         let element = |p: &mut Self| {
             let (start, number) = (p.at, p.scalar_literal()?);
             let bits = p.bits_of(start, number, ty)? as i64;
-            Ok(p.m.int_width(ty).map_or(bits, |width| sign_extend(bits, width)))
+            Ok(p.m.wrap(ty, bits))
         };
         Ok(AttrKind::DenseArray(ty, if self.eat(":") { self.separated(element)? } else { Ints::new() }))
     }

@@ -9,6 +9,8 @@ struct Literals {
     numbers: Vec<(usize, Number)>,
     /// The length of the lists at each depth.
     shape: Vec<Option<i64>>,
+    /// How deep in lists each element is, and how many numbers it has.
+    form: Option<(usize, usize)>,
 }
 
 impl Parser<'_> {
@@ -58,7 +60,7 @@ impl Parser<'_> {
         } else {
             whole && shape.eq(literals.shape)
         };
-        if !fits {
+        if !fits || literals.form.is_some_and(|(_, found)| found != parts) {
             return Err(misfit());
         }
         Ok(self.m.elements_attr(ty, &bits))
@@ -68,7 +70,12 @@ impl Parser<'_> {
         let start = self.at;
         if !self.peek("[") {
             let mut number = |p: &mut Self| Ok(literals.numbers.push((p.at, p.scalar_literal()?)));
-            return if self.peek("(") { self.list("(", ")", number) } else { number(self) };
+            let parts: Vec<()> =
+                if self.peek("(") { self.list("(", ")", number)? } else { vec![number(self)?] };
+            if *literals.form.get_or_insert((depth, parts.len())) != (depth, parts.len()) {
+                return Err(self.error_at(start, "this element is not of the form of those before it"));
+            }
+            return Ok(());
         }
         literals.shape.resize(literals.shape.len().max(depth + 1), None);
         let items: Vec<()> = self.nested(|p| p.list("[", "]", |p| p.dense_literal(literals, depth + 1)))?;

@@ -5,6 +5,8 @@ use crate::*;
 
 /// The widest integer type that MLIR has.
 const MAX_INT_WIDTH: u32 = (1 << 24) - 1;
+/// The most sizes in a shape. Printing a constant recurses once for each.
+const MAX_RANK: usize = 64;
 
 impl Parser<'_> {
     /// A type.
@@ -51,6 +53,9 @@ impl Parser<'_> {
     pub fn shape(&mut self) -> Result<Ints> {
         let mut shape = Ints::new();
         while self.byte().is_ascii_digit() || self.byte() == b'?' {
+            if shape.len() == MAX_RANK {
+                return Err(self.error("a shape has at most 64 sizes"));
+            }
             shape.push(self.size()?);
             self.times()?;
         }
@@ -114,7 +119,7 @@ impl Parser<'_> {
         while self.byte().is_ascii_digit() || self.byte() == b'[' {
             let (start, in_brackets) = (self.at, self.eat("["));
             let size = self.size()?;
-            if size <= 0 || shape.len() == 64 {
+            if size <= 0 || shape.len() == MAX_RANK {
                 return Err(self.error_at(start, "a vector has at most 64 sizes, each at least 1"));
             } else if in_brackets {
                 self.expect("]")?;

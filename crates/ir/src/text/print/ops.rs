@@ -41,6 +41,12 @@ impl Printer<'_> {
     fn op(&mut self, op: Op) {
         let (m, def) = (self.m, self.m.def(op));
         self.result_names(op);
+        if def.has(Traits::ISOLATED) {
+            // The numbers given inside the op are given again after it, so an operand needs its own first.
+            let length = self.out.len();
+            self.values(m.operands(op));
+            self.out.truncate(length);
+        }
         let counters = (self.names.next_result, self.names.next_argument);
         // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
         let is_custom = !self.options.generic
