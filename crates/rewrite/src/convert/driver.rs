@@ -18,6 +18,8 @@ pub(super) struct State {
     pub errors: Option<Error>,
     /// How many substitutions are being converted, one inside another.
     pub substitutions: usize,
+    /// Whether they have passed their limit. None is followed after that, as each may branch into several.
+    pub is_cycling: bool,
     converted: Vec<Op>,
     /// The op whose regions are being visited, if it failed. Its terminators then fail for no fault of their own.
     failed_parent: Option<Op>,
@@ -40,6 +42,7 @@ pub(super) fn run<C: TypeConverter>(
         signatures: FxHashMap::default(),
         errors: None,
         substitutions: 0,
+        is_cycling: false,
         converted: Vec::new(),
         failed_parent: None,
     };

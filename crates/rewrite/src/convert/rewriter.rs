@@ -237,8 +237,11 @@ impl<C: TypeConverter> Rewriter<'_, C> {
     /// Ends a pattern that has built source ops on source values: those ops are converted in turn, and each of
     /// `values` takes the place of a result.
     pub fn substitute(mut self, values: impl IntoIterator<Item = Value>) -> Done {
-        if self.state.substitutions == SUBSTITUTION_LIMIT {
+        if self.state.substitutions == SUBSTITUTION_LIMIT && !self.state.is_cycling {
             self.refuse("patterns keep substituting ops for each other");
+            self.state.is_cycling = true;
+        }
+        if self.state.is_cycling {
             return Done(());
         }
         let cursor = self.cursor();

@@ -72,6 +72,30 @@ fn suggestion<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> String {
     near_enough.map_or_else(String::new, |(_, each)| format!("; did you mean `{each}`?"))
 }
 
+/// `text` without the quotes or braces around it.
+fn unwrapped(text: &str) -> &str {
+    let inside = |(open, close)| text.strip_prefix(open)?.strip_suffix(close);
+    [('"', '"'), ('\'', '\''), ('{', '}')].into_iter().find_map(inside).unwrap_or(text)
+}
+
+/// Follows the quotes and braces of a text, inside which nothing separates options.
+#[derive(Default)]
+pub(super) struct Nesting {
+    quote: Option<char>,
+    braces: isize,
+}
+
+impl Nesting {
+    pub fn is_outside_after(&mut self, c: char) -> bool {
+        match (self.quote, c) {
+            (Some(quote), _) => self.quote = Some(quote).filter(|_| c != quote),
+            (None, '"' | '\'') => self.quote = Some(c),
+            (None, _) => self.braces += isize::from(c == '{') - isize::from(c == '}'),
+        }
+        self.quote.is_none() && self.braces == 0
+    }
+}
+
 /// The options that a pass was given.
 #[derive(Clone, Debug)]
 pub struct PassOptions<'t> {
@@ -83,9 +107,12 @@ impl<'t> PassOptions<'t> {
     fn parse(pass: &'static str, text: &'t str) -> Self {
         let pair = |option: &'t str| {
             let (name, value) = option.split_once('=').unwrap_or((option, "true"));
-            (name, value.trim_matches(['"', '\'', '{', '}']))
+            (name, unwrapped(value))
         };
-        Self { pass, given: text.trim_matches(['"', '\'']).split_whitespace().map(pair).collect() }
+        let mut nesting = Nesting::default();
+        let is_separator = |c: char| nesting.is_outside_after(c) && c.is_whitespace();
+        let options = unwrapped(text.trim()).split(is_separator).filter(|option| !option.is_empty());
+        Self { pass, given: options.map(pair).collect() }
     }
 
     /// The option called `name`, if it was given. One that was given with no value is `true`.

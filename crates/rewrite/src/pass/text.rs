@@ -2,7 +2,7 @@
 
 use spvlower_ir::{Module, Result};
 
-use super::options::usage_error;
+use super::options::{Nesting, usage_error};
 use super::{PassInfo, PassManager};
 
 impl PassManager {
@@ -49,7 +49,9 @@ impl<'t> Reader<'t> {
         let mut pipeline = PassManager::new();
         while !self.rest.is_empty() && !self.rest.starts_with(')') {
             let name = self.take_until(|c| c.is_whitespace() || ",(){}".contains(c));
-            pipeline = if self.eat('(') {
+            pipeline = if name.is_empty() {
+                return Err(self.expected("the name of a pass"));
+            } else if self.eat('(') {
                 pipeline.nest(name, self.nested(depth + 1)?)
             } else {
                 pipeline.then(PassInfo::find(self.passes, name)?.create(self.options()?)?)
@@ -73,11 +75,9 @@ impl<'t> Reader<'t> {
         if !self.eat('{') {
             return Ok("");
         }
-        let mut open = 1;
-        let options = self.take_until(|c| {
-            open += i32::from(c == '{') - i32::from(c == '}');
-            open == 0
-        });
+        let mut nesting = Nesting::default();
+        nesting.is_outside_after('{');
+        let options = self.take_until(|c| nesting.is_outside_after(c));
         if self.eat('}') { Ok(options) } else { Err(self.expected("`}`")) }
     }
 }
