@@ -11,7 +11,7 @@ use crate::rules::{ANY, MEMREF};
 pub const KERNEL: &str = "gpu.kernel";
 /// The attribute of a `builtin.module` that holds host code beside its [`ModuleOp`]s.
 pub const CONTAINER_MODULE: &str = "gpu.container_module";
-const WORKGROUP_COUNT: &str = "workgroup_attributions";
+pub(super) const WORKGROUP_COUNT: &str = "workgroup_attributions";
 const WORKGROUP_ATTRS: &str = "workgroup_attrib_attrs";
 const PRIVATE_ATTRS: &str = "private_attrib_attrs";
 

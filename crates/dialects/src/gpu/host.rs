@@ -12,12 +12,13 @@ use crate::rules::{ANY, ANY_MEMREF, INDEX, INT, MEMREF};
 pub(super) static ASYNC_TOKEN: TypeDef =
     TypeDef { name: "gpu.async.token", parse: |p| Ok(p.m.dialect_type(&ASYNC_TOKEN, &[])), print: |_, _| {} };
 
-const TOKEN: Rule = Rule::In(&TypeClass { description: "a `!gpu.async.token`", contains: is_token });
+pub(super) const TOKEN: Rule =
+    Rule::In(&TypeClass { description: "a `!gpu.async.token`", contains: is_token });
 const ASYNC: Directive = Directive { name: "Async", parse: parse_async, print: print_async };
 const LIKE_GRID: Rule = Rule::Same("grid_size_x");
 
 /// The keyword of each triple of sizes in a launch, and its fields.
-const SIZES: [(&str, [&str; 3]); 3] = [
+pub(super) const SIZES: [(&str, [&str; 3]); 3] = [
     ("clusters", ["cluster_size_x", "cluster_size_y", "cluster_size_z"]),
     ("blocks", ["grid_size_x", "grid_size_y", "grid_size_z"]),
     ("threads", ["block_size_x", "block_size_y", "block_size_z"]),
@@ -113,7 +114,7 @@ fn is_token(m: &Module, ty: Type) -> bool {
 }
 
 /// `async [%a, %b]`, where either part may be missing.
-fn parse_async(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> Result<()> {
+pub(super) fn parse_async(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> Result<()> {
     if p.eat("async") {
         state.add_results("token", &[p.m.dialect_type(&ASYNC_TOKEN, &[])]);
     }
@@ -123,7 +124,7 @@ fn parse_async(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> R
     Ok(())
 }
 
-fn print_async(op: Op, p: &mut Printer<'_>, _: &[&'static str]) {
+pub(super) fn print_async(op: Op, p: &mut Printer<'_>, _: &[&'static str]) {
     let m = p.m;
     if m.results(op).iter().any(|result| is_token(m, m.type_of(result))) {
         p.text(" async");

@@ -4,6 +4,7 @@ mod collective;
 mod function;
 mod host;
 mod ids;
+mod launch;
 mod matrix;
 
 use spvlower_ir::def::EnumForm;
@@ -13,6 +14,7 @@ pub use collective::*;
 pub use function::*;
 pub use host::*;
 pub use ids::*;
+pub use launch::*;
 pub use matrix::*;
 
 /// The dialect.
@@ -51,6 +53,8 @@ pub static DIALECT: Dialect = Dialect::new(
         SubgroupMmaElementwise::DEF,
         SubgroupMmaExtractThreadLocal::DEF,
         SubgroupMmaInsertThreadLocal::DEF,
+        Launch::DEF,
+        Terminator::DEF,
         LaunchFunc::DEF,
         Alloc::DEF,
         Dealloc::DEF,

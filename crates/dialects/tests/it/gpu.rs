@@ -164,3 +164,17 @@ fn builders_make_what_the_text_says() {
     }";
     assert_eq!(m.to_string(), parse(&in_module(text)).to_string());
 }
+
+#[test]
+fn a_launch_may_hold_its_kernel() {
+    let launch = "%token = gpu.launch async clusters(%a, %b, %c) in (%d = %i, %e = %i, %f = %i)
+        blocks(%bx, %by, %bz) in (%gx = %i, %gy = %i, %gz = %i) threads(%tx, %ty, %tz) in (%sx = %i, %sy = %i, %sz = %i)
+        module(@m) function(@g) workgroup(%w: memref<4xf32, 3>) private(%p: memref<4xf32, 5>) {
+          memref.store %x, %w[%ty] : memref<4xf32, 3>
+          gpu.terminator
+        } {note}";
+    let text = round_trip(&format!("func.func @host(%i: index, %x: f32) {{ {launch} return }}"));
+    assert!(text.contains("threads(%arg5, %arg6, %arg7) in (%arg11 = %arg0,"), "{text}");
+    assert!(text.contains("memref.store %arg1, %arg20[%arg6]"), "{text}");
+    refused("gpu.launch blocks(%x) in () { gpu.terminator }", "three ids and three sizes");
+}
