@@ -71,6 +71,7 @@ fn folded(body: &str) -> Option<String> {
     match m.fold(op)? {
         Folded::Value(value) => Some(format!("%arg{}", m.args(block).iter().position(|&arg| arg == value)?)),
         Folded::Constant(_, value) => Some(m.show_attr(value)),
+        _ => None,
     }
 }
 
