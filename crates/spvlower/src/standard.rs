@@ -2,6 +2,7 @@
 
 use spvlower_ir::Registry;
 use spvlower_lower::LowerAffine;
+use spvlower_lower::prepare::{InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs};
 use spvlower_rewrite::{Cse, PassInfo, ReconcileCasts};
 use spvlower_spirv::{LowerAbi, UpdateVce};
 
@@ -14,5 +15,15 @@ pub fn registry() -> Registry {
 /// Every built-in pass, by the name that `spvlower opt` and
 /// [`PassManager::parse`](crate::rewrite::PassManager::parse) know it by.
 pub fn passes() -> Vec<PassInfo> {
-    vec![Cse::INFO, LowerAffine::INFO, LowerAbi::INFO, ReconcileCasts::INFO, UpdateVce::INFO]
+    vec![
+        Cse::INFO,
+        InlineMemRefCalls::INFO,
+        LiftCfToScf::INFO,
+        LowerAffine::INFO,
+        PruneFunctions::INFO,
+        ResolveMemRefs::INFO,
+        LowerAbi::INFO,
+        ReconcileCasts::INFO,
+        UpdateVce::INFO,
+    ]
 }
