@@ -1,5 +1,6 @@
 //! The `spvlower` command line. It exits with 0 when done, 1 on bad input and 2 on bad usage.
 
+mod compile;
 mod expected;
 mod files;
 mod opt;
@@ -29,6 +30,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile the kernels in MLIR text to a SPIR-V binary
+    Compile(compile::Options),
     /// Run passes on MLIR text, as mlir-opt does
     Opt(opt::Options),
     /// Convert between the spirv dialect and SPIR-V binaries, as mlir-translate does
@@ -38,6 +41,7 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command } = Cli::parse_from(arguments());
     let run = move || match command {
+        Command::Compile(options) => compile::run(&options),
         Command::Opt(options) => opt::run(&options),
         Command::Translate(options) => translate::run(&options),
     };

@@ -2,6 +2,7 @@
 
 pub mod affine;
 pub mod arith;
+mod canonicalize;
 pub mod cf;
 pub mod complex;
 pub mod func;
@@ -14,6 +15,7 @@ pub mod scf;
 pub mod ub;
 pub mod vector;
 
+pub use canonicalize::Canonicalize;
 use spvlower_ir::Dialect;
 
 /// Every dialect of this crate.

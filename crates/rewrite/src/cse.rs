@@ -31,7 +31,30 @@ impl Pass for Cse {
     }
 }
 
-/// Folds, merges equal ops and removes dead ones under `root`. Unlike the greedy driver it looks at each op once.
+/// The pass `simplify`: [`Cse`] that also folds. Unlike the greedy driver it looks at each op once.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Simplify;
+
+impl Simplify {
+    /// How pipelines name it.
+    pub const INFO: PassInfo =
+        PassInfo::new("simplify", "Fold, merge equal ops and remove dead ones, in one sweep", |_| {
+            Ok(Box::new(Self))
+        });
+}
+
+impl Pass for Simplify {
+    fn name(&self) -> &str {
+        Self::INFO.name
+    }
+
+    fn run(&self, m: &mut Module, op: Op) -> Result<()> {
+        simplify(m, op);
+        Ok(())
+    }
+}
+
+/// What [`Simplify`] does, under `root`.
 pub fn simplify(m: &mut Module, root: Op) {
     sweep(m, root, true);
 }

@@ -11,7 +11,7 @@ mod pass;
 mod pattern;
 mod reconcile;
 
-pub use cse::{Cse, simplify};
+pub use cse::{Cse, Simplify, simplify};
 pub use dead_code::remove_dead_code;
 pub use pass::{Pass, PassInfo, PassManager, PassOptions, PassRun, Timing};
 pub use pattern::{Done, NoMatch, Outcome};

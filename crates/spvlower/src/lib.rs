@@ -1,7 +1,9 @@
 //! Lowers MLIR-style memref and math kernels to SPIR-V for Vulkan and OpenCL, in pure Rust.
 
+mod pipeline;
 mod standard;
 
+pub use pipeline::Compiler;
 pub use spvlower_dialects as dialects;
 pub use spvlower_ir as ir;
 pub use spvlower_ir::{Error, Module, Result, enum_attr, op};

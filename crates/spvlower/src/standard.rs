@@ -1,9 +1,10 @@
 //! Everything that comes built in, gathered from the other crates: the dialects, and the passes by name.
 
+use spvlower_dialects::Canonicalize;
 use spvlower_ir::Registry;
-use spvlower_lower::LowerAffine;
 use spvlower_lower::prepare::{InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs};
-use spvlower_rewrite::{Cse, PassInfo, ReconcileCasts};
+use spvlower_lower::{Family, LowerAffine};
+use spvlower_rewrite::{Cse, PassInfo, ReconcileCasts, Simplify};
 use spvlower_spirv::{LowerAbi, UpdateVce};
 
 /// A registry of every built-in dialect. [`Registry::with`] adds one of your own.
@@ -15,15 +16,20 @@ pub fn registry() -> Registry {
 /// Every built-in pass, by the name that `spvlower opt` and
 /// [`PassManager::parse`](crate::rewrite::PassManager::parse) know it by.
 pub fn passes() -> Vec<PassInfo> {
-    vec![
+    let mut passes = vec![
+        Canonicalize::INFO,
         Cse::INFO,
         InlineMemRefCalls::INFO,
         LiftCfToScf::INFO,
-        LowerAffine::INFO,
         PruneFunctions::INFO,
         ResolveMemRefs::INFO,
         LowerAbi::INFO,
+        LowerAffine::INFO,
         ReconcileCasts::INFO,
+        Simplify::INFO,
         UpdateVce::INFO,
-    ]
+    ];
+    passes.extend(Family::ALL.iter().map(|family| family.pass()));
+    passes.sort_by_key(|pass| pass.name);
+    passes
 }

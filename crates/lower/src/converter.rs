@@ -1,0 +1,82 @@
+//! The type converter, which also holds what the patterns of one conversion share.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use spvlower_ir::{Module, Type, TypeKind, Types};
+use spvlower_rewrite::NoMatch;
+use spvlower_rewrite::convert::TypeConverter;
+use spvlower_spirv::{Target, types};
+
+use crate::emit::{Constants, Symbols};
+use crate::num::{Extensions, NumType};
+use crate::settings::Settings;
+
+/// A user's rule for types: the source type that is to stand for another, if the rule applies.
+pub(crate) type TypeRule = Arc<dyn Fn(&mut Module, Type) -> Option<Type> + Send + Sync>;
+
+/// Maps source types to the types of the SPIR-V values that stand for them.
+pub struct Lowering {
+    pub(crate) settings: Rc<Settings>,
+    pub(crate) constants: Constants,
+    pub(crate) extensions: Extensions,
+    pub(crate) symbols: Symbols,
+    /// What [`Emitter::with_exactness`](crate::Emitter::with_exactness) has asked for, if anything.
+    pub(crate) exactness: Option<bool>,
+    /// Whether any arithmetic was emitted that the driver may not contract.
+    pub(crate) has_exact_arithmetic: bool,
+    rules: Vec<TypeRule>,
+}
+
+impl Lowering {
+    pub(crate) fn new(m: &mut Module, settings: Settings, rules: Vec<TypeRule>) -> Self {
+        Self {
+            settings: Rc::new(settings),
+            constants: Constants::new(m),
+            extensions: Extensions::default(),
+            symbols: Symbols::default(),
+            exactness: None,
+            has_exact_arithmetic: false,
+            rules,
+        }
+    }
+
+    /// What the module is converted for.
+    pub fn target(&self) -> &Target {
+        &self.settings.target
+    }
+
+    /// A tensor of known shape is an array, which serves for constant tables.
+    fn tensor_type(&self, m: &mut Module, ty: Type, element: Type) -> Result<Type, NoMatch> {
+        let element = self.settings.element(m, element)?;
+        match m.element_count(ty).map(u32::try_from) {
+            Some(Ok(length @ 1..)) if !self.settings.is_two_words(element) => {
+                Ok(types::array(m, self.settings.value_type(NumType::from(element)), length, None))
+            }
+            _ => Err(format!("{} is a tensor; bufferize it first", m.show_type(ty)).into()),
+        }
+    }
+}
+
+impl TypeConverter for Lowering {
+    fn convert_type(&mut self, m: &mut Module, ty: Type) -> Result<Types, NoMatch> {
+        let ty = self.rules.iter().rev().find_map(|rule| rule(m, ty)).unwrap_or(ty);
+        let one = |ty| Types::from_slice(&[ty]);
+        match *m.type_kind(ty) {
+            TypeKind::Dialect(def, _) if def.name.starts_with("spirv.") => Ok(one(ty)),
+            TypeKind::Tensor { element, .. } => self.tensor_type(m, ty, element).map(one),
+            _ => {
+                let chunks = self.settings.chunks(m, ty)?;
+                let words = 1 + usize::from(self.settings.is_two_words(chunks.element()));
+                let types = |chunk| std::iter::repeat_n(self.settings.value_type(chunk), words);
+                Ok(chunks.iter().flat_map(types).collect())
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Lowering {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.settings.fmt(f)
+    }
+}

@@ -1,0 +1,136 @@
+//! Changing the width of an integer, and what is known of the bits above an emulated one.
+
+use rustc_hash::FxHashMap;
+use spvlower_ir::{Value, sign_extend};
+use spvlower_spirv::Opcode;
+
+use super::{Element, Held, Num};
+
+/// What fills the bits that an integer gains.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extension {
+    /// Whatever is cheapest.
+    Any,
+    /// Zeros: the integer is unsigned.
+    Zero,
+    /// Copies of its top bit: it is signed.
+    Sign,
+}
+
+/// For a value, how many of its low bits the rest are known to extend, and in what way. It saves extending twice.
+#[derive(Default)]
+pub(crate) struct Extensions(FxHashMap<Value, (Extension, u32)>);
+
+impl Num<'_> {
+    /// The integer with `width` bits, cut or extended with zeros.
+    #[inline]
+    pub fn zext(self, width: u32) -> Self {
+        self.resize(width, Extension::Zero)
+    }
+
+    /// The integer with `width` bits, cut or extended with its sign.
+    #[inline]
+    pub fn sext(self, width: u32) -> Self {
+        self.resize(width, Extension::Sign)
+    }
+
+    /// The low `width` bits of the integer. If it has fewer, the others are unspecified.
+    #[inline]
+    pub fn truncate(self, width: u32) -> Self {
+        self.resize(width, Extension::Any)
+    }
+
+    /// The integer with `width` bits, cut or extended.
+    pub fn resize(self, width: u32, extension: Extension) -> Self {
+        let (ty, is_signed) = (self.ty.with(Element::Int(width)), extension == Extension::Sign);
+        match (self.element(), self.held) {
+            (Element::Float(_), _) => self.e.misused(ty, "took a float for an integer"),
+            _ if ty == self.ty => self,
+            (Element::Int(own), Held::Splat(bits)) => {
+                self.e.constant_bits(ty, if is_signed { sign_extend(bits as i64, own) as u64 } else { bits })
+            }
+            (Element::BOOL, _) => {
+                let holder = self.e.constant(ty.with(self.e.settings.holder(ty.element)), 0);
+                let wide = self.select(holder.like(if is_signed { -1 } else { 1 }), holder);
+                wide.retyped(ty.element).noted(if is_signed { Extension::Sign } else { Extension::Zero })
+            }
+            (Element::Int(own), _) if width == 1 => {
+                (self.truncate(own.min(32)).widened(Extension::Any) & 1).ne(0)
+            }
+            (Element::Int(own), _) => {
+                let extension = if width < own { Extension::Any } else { extension };
+                let holder = self.e.settings.holder(ty.element).width();
+                let resized = self.widened(extension).resize_holder(holder, extension).retyped(ty.element);
+                if self.holder().width() == holder { resized } else { resized.noted(extension) }
+            }
+        }
+    }
+
+    /// Between two types that hold others.
+    fn resize_holder(self, width: u32, extension: Extension) -> Self {
+        let ty = self.ty.with(Element::Int(width));
+        if ty == self.ty {
+            self
+        } else if self.is_two_words() {
+            self.halves()[0].truncate(width)
+        } else if self.e.settings.is_two_words(ty.element) {
+            let low = self.resize(32, extension);
+            low.join(if extension == Extension::Sign { low.sar(31) } else { low.like(0) })
+        } else {
+            let opcode = if extension == Extension::Sign { Opcode::SConvert } else { Opcode::UConvert };
+            self.instruction(opcode, ty, &[self.value()])
+        }
+    }
+
+    /// The integer in the type that holds it, with its upper bits as `extension` says.
+    pub(super) fn widened(self, extension: Extension) -> Self {
+        let (width, holder) = (self.width(), self.holder());
+        if matches!(self.held, Held::Splat(_)) {
+            return self.resize(holder.width(), extension);
+        }
+        let (wide, padding) = (self.retyped(holder), holder.width() - width);
+        let extended = match extension {
+            _ if padding == 0 || self.is_extended(extension) => return wide,
+            Extension::Any => return wide,
+            _ if self.is_two_words() => {
+                let [low, high] = wide.halves();
+                return low.join(high.truncate(width - 32).resize(32, extension));
+            }
+            Extension::Zero => wide & (u64::MAX >> (64 - width)),
+            Extension::Sign if holder == Element::I32 && !self.e.target().is_kernel() => {
+                let [offset, count] = [0, width].map(|bits| self.e.constant(Element::I32, bits).value());
+                self.instruction(Opcode::BitFieldSExtract, wide.ty, &[wide.value(), offset, count])
+            }
+            Extension::Sign => (wide << padding).sar(padding),
+        };
+        extended.retyped(self.element()).noted(extension);
+        extended
+    }
+
+    /// The value that holds the top bit of an emulated integer, and how many of its bits count.
+    fn top(self) -> Option<(Value, u32)> {
+        match self.held {
+            Held::Splat(_) => None,
+            _ if self.holder() == self.element() => None,
+            Held::One(value) => Some((value, self.width())),
+            Held::Words(_, high) => Some((high, self.width() - 32)),
+        }
+    }
+
+    fn is_extended(self, extension: Extension) -> bool {
+        let Some((value, width)) = self.top().filter(|_| extension != Extension::Any) else { return true };
+        match self.e.shared(|_, lowering| lowering.extensions.0.get(&value).copied()) {
+            Some((known, from)) if known == extension => from <= width,
+            Some((Extension::Zero, from)) => from < width,
+            _ => false,
+        }
+    }
+
+    /// Records that the upper bits of this number, if it is emulated, are as `extension` says.
+    pub(super) fn noted(self, extension: Extension) -> Self {
+        if let Some((value, width)) = self.top().filter(|_| !self.is_extended(extension)) {
+            self.e.shared(|_, lowering| lowering.extensions.0.insert(value, (extension, width)));
+        }
+        self
+    }
+}

@@ -1,0 +1,161 @@
+//! What a conversion is told: the target, the accuracy of `math`, and the width of `index`.
+
+use std::str::FromStr;
+
+use spvlower_ir::{FloatKind, Module, Type, TypeKind};
+use spvlower_rewrite::NoMatch;
+use spvlower_spirv::{Capability, Target};
+
+use crate::num::{Chunks, Element, NumType};
+
+/// How accurate `math` ops are, unless their `fastmath` flags ask for less.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MathTier {
+    /// The bare instruction or the shortest sequence.
+    Fast,
+    /// A relative error of about 2^-11 over the whole range, and C99's results at its edges.
+    #[default]
+    Default,
+    /// OpenCL's bounds, on Vulkan too. The driver may not contract or reorder arithmetic.
+    Precise,
+}
+
+impl FromStr for MathTier {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "fast" => Ok(Self::Fast),
+            "default" => Ok(Self::Default),
+            "precise" => Ok(Self::Precise),
+            _ => Err("the tiers are `fast`, `default` and `precise`"),
+        }
+    }
+}
+
+/// What stays the same through one conversion.
+#[derive(Debug)]
+pub(crate) struct Settings {
+    pub target: Target,
+    pub math: MathTier,
+    pub index_width: u32,
+    /// Whether a type of under 32 bits that the target lacks is emulated, and not refused.
+    pub emulates_narrow: bool,
+    /// The SPIR-V type of each holder, by its number of lanes.
+    value_types: [[Type; NumType::MAX_LANES]; HOLDERS.len()],
+}
+
+const HOLDERS: [Type; 8] =
+    [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+
+impl Settings {
+    pub fn new(
+        m: &mut Module,
+        target: Target,
+        math: MathTier,
+        index_width: u32,
+        emulates_narrow: bool,
+    ) -> Self {
+        let value_types = HOLDERS.map(|scalar| {
+            std::array::from_fn(|extra| match extra {
+                0 => scalar,
+                _ => m.vector_type(&[extra as i64 + 1], scalar),
+            })
+        });
+        Self { target, math, index_width, emulates_narrow, value_types }
+    }
+
+    /// What `element` is computed in: itself if the target has it, else the next wider type. That is a 64-bit
+    /// integer even where this is [two words](Self::is_two_words).
+    #[inline]
+    pub fn holder(&self, element: Element) -> Element {
+        let has = |capability| self.target.has(capability);
+        match element {
+            Element::Int(1 | 32) | Element::Float(FloatKind::F32 | FloatKind::F64) => element,
+            Element::Int(8) if has(Capability::Int8) => element,
+            Element::Int(16) if has(Capability::Int16) => element,
+            Element::Int(..32) => Element::I32,
+            Element::Int(_) => Element::I64,
+            Element::Float(FloatKind::F16) if has(Capability::Float16) => element,
+            Element::Float(_) => Element::F32,
+        }
+    }
+
+    #[inline]
+    pub fn is_two_words(&self, element: Element) -> bool {
+        matches!(element, Element::Int(33..)) && !self.target.has(Capability::Int64)
+    }
+
+    /// The SPIR-V type of the value, or of each of the two, that holds a `ty`.
+    #[inline]
+    pub fn value_type(&self, ty: NumType) -> Type {
+        let holder = match self.holder(ty.element) {
+            Element::Int(1) => 0,
+            Element::Int(8) => 1,
+            Element::Int(16) => 2,
+            Element::Int(64) if self.target.has(Capability::Int64) => 4,
+            Element::Int(_) => 3,
+            Element::Float(FloatKind::F16) => 5,
+            Element::Float(FloatKind::F64) => 7,
+            Element::Float(_) => 6,
+        };
+        self.value_types[holder][ty.lanes() - 1]
+    }
+
+    /// The element that the scalar source type `ty` is.
+    #[inline]
+    pub fn element(&self, m: &Module, ty: Type) -> Result<Element, NoMatch> {
+        let element = match *m.type_kind(ty) {
+            TypeKind::Index => Element::Int(self.index_width),
+            TypeKind::Int { width: width @ 1..=64, .. } => Element::Int(width),
+            TypeKind::Float(kind) if self.can_hold(kind) => Element::Float(kind),
+            _ => return Err(why_no_element(m, ty)),
+        };
+        if !self.emulates_narrow && element.width() < 32 && self.holder(element) != element {
+            return Err(format!("the target lacks {}, and emulation is off", m.show_type(ty)).into());
+        }
+        Ok(element)
+    }
+
+    #[inline]
+    fn can_hold(&self, kind: FloatKind) -> bool {
+        let format = kind.format();
+        match kind {
+            FloatKind::F16 | FloatKind::BF16 | FloatKind::TF32 | FloatKind::F32 => true,
+            FloatKind::F64 => self.target.has(Capability::Float64),
+            _ => kind.width() <= 8 && format.fraction_bits > 0,
+        }
+    }
+
+    /// How a value of the scalar, complex or vector type `ty` is split.
+    #[inline]
+    pub fn chunks(&self, m: &Module, ty: Type) -> Result<Chunks, NoMatch> {
+        match *m.type_kind(ty) {
+            TypeKind::Vector { scalable: 1.., .. } => Err("SPIR-V has no scalable vectors".into()),
+            TypeKind::Vector { ref shape, element, .. } => {
+                let lanes = m.element_count(ty).and_then(|count| usize::try_from(count).ok());
+                let Some(lanes @ 1..=Chunks::MAX_LANES) = lanes else {
+                    let (ty, limit) = (m.show_type(ty), Chunks::MAX_LANES);
+                    return Err(format!("{ty} is past the limit of {limit} elements in a vector").into());
+                };
+                let row = shape.last().map_or(1, |&row| row as usize);
+                Ok(Chunks::new(self.element(m, element)?, lanes / row, row))
+            }
+            TypeKind::Complex(part) => Ok(Chunks::new(self.element(m, part)?, 1, 2)),
+            _ => Ok(Chunks::new(self.element(m, ty)?, 1, 1)),
+        }
+    }
+}
+
+#[cold]
+fn why_no_element(m: &Module, ty: Type) -> NoMatch {
+    let name = m.show_type(ty);
+    NoMatch::new(match m.type_kind(ty) {
+        TypeKind::Float(FloatKind::F64) => "f64 needs the Float64 capability, which the target lacks".into(),
+        TypeKind::Int { .. } => format!("{name} is outside the limits of 1 to 64 bits in an integer"),
+        TypeKind::Float(_) => format!("SPIR-V has no {name}, and it is not emulated"),
+        TypeKind::Tensor { .. } => format!("{name} is a tensor; bufferize it first"),
+        _ => format!("{name} is not a number, and has no counterpart in SPIR-V"),
+    })
+}
