@@ -174,7 +174,7 @@ fn a_launch_may_hold_its_kernel() {
           gpu.terminator
         } {note}";
     let text = round_trip(&format!("func.func @host(%i: index, %x: f32) {{ {launch} return }}"));
-    assert!(text.contains("threads(%arg5, %arg6, %arg7) in (%arg11 = %arg0,"), "{text}");
-    assert!(text.contains("memref.store %arg1, %arg20[%arg6]"), "{text}");
+    assert!(text.contains("threads(%arg14, %arg15, %arg16) in (%arg17 = %arg0,"), "{text}");
+    assert!(text.contains("memref.store %arg1, %arg20[%arg15]"), "{text}");
     refused("gpu.launch blocks(%x) in () { gpu.terminator }", "three ids and three sizes");
 }
