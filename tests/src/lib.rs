@@ -10,6 +10,7 @@
 //! | `SPVLOWER_VULKAN_LOADER` | The Vulkan loader library. The system's by default. |
 //! | `SPVLOWER_VULKAN_DEVICE` | Part of the name of the device to use. A discrete GPU, else the first, by default. |
 
+mod compile;
 mod data;
 mod interface;
 mod opencl;
@@ -20,6 +21,7 @@ mod vulkan;
 
 use std::io::Write;
 
+pub use compile::kernel;
 pub use data::{Arg, Element, Output};
 pub use half::{bf16, f16};
 pub use pipeline::Pipeline;

@@ -25,10 +25,10 @@ pub struct TestTarget {
     name: &'static str,
     pub(crate) driver: Driver,
     /// The minor number of the SPIR-V version.
-    version: u32,
+    pub(crate) version: u8,
     /// The environment, as `spirv-val` names it.
     environment: &'static str,
-    offer: Offer,
+    pub(crate) offer: Offer,
 }
 
 /// Every test target whose driver is there.
@@ -49,7 +49,7 @@ fn is_wanted(name: &str) -> bool {
 }
 
 impl TestTarget {
-    fn vulkan(name: &'static str, version: u32, environment: &'static str) -> Option<Self> {
+    fn vulkan(name: &'static str, version: u8, environment: &'static str) -> Option<Self> {
         let device = is_wanted(name).then(vulkan::Device::shared)??;
         Some(Self { name, driver: Driver::Vulkan(device), version, environment, offer: device.offer.clone() })
     }

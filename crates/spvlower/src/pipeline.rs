@@ -54,6 +54,11 @@ impl Compiler {
             .then(LowerAbi::default())
     }
 
+    /// Compiles MLIR text. Errors call it `file`.
+    pub fn compile_text(&self, file: &str, text: impl Into<String>) -> Result<Vec<u32>> {
+        self.compile(crate::registry().parse(file, text)?)
+    }
+
     /// Compiles a module that has passed the verifier, as every parsed one has.
     pub fn compile(&self, module: Module) -> Result<Vec<u32>> {
         let module = self.passes().run(module)?;
