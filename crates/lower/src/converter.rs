@@ -21,6 +21,7 @@ pub struct Lowering {
     pub(crate) constants: Constants,
     pub(crate) extensions: Extensions,
     pub(crate) symbols: Symbols,
+    pub(crate) gpu: crate::gpu::State,
     /// What [`Emitter::with_exactness`](crate::Emitter::with_exactness) has asked for, if anything.
     pub(crate) exactness: Option<bool>,
     /// Whether any arithmetic was emitted that the driver may not contract.
@@ -35,6 +36,7 @@ impl Lowering {
             constants: Constants::new(m),
             extensions: Extensions::default(),
             symbols: Symbols::default(),
+            gpu: Default::default(),
             exactness: None,
             has_exact_arithmetic: false,
             rules,
