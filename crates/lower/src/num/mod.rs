@@ -11,6 +11,8 @@
 
 mod bits;
 mod cast;
+mod combine;
+mod division;
 mod float;
 mod integer;
 mod lanes;
