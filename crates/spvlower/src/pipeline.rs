@@ -1,28 +1,64 @@
 //! The ready-made pipeline: from a module of kernels to SPIR-V words.
 
-use spvlower_ir::{Module, Result};
-use spvlower_lower::{LowerAffine, MathTier, SelectKernels, ToSpirv};
-use spvlower_rewrite::{Cse, PassManager, Simplify};
+use spvlower_ir::text::ParseOptions;
+use spvlower_ir::{Dialect, Module, OpView, Registry, Result, Type};
+use spvlower_lower::{LowerAffine, Matcher, MathTier, SelectKernels, ToSpirv};
+use spvlower_rewrite::{Cse, Outcome, Pass, PassManager, Simplify};
 use spvlower_spirv::{LowerAbi, Target, WriteOptions, ops, serialize_with};
 
+use crate::plugin::{AdjustTarget, Verified};
+
 /// Compiles modules of kernels. It holds no state, so threads may share one.
+///
+/// [`compile_text`](Self::compile_text) and [`compile`](Self::compile) do everything. The steps can also be taken one
+/// by one, to time them or to look at the module in between:
+///
+/// ```
+/// # let text = "func.func @k() attributes {spirv.entry_point_abi = #spirv.entry_point_abi<>} { return }";
+/// let compiler = spvlower::Compiler::new().target("vulkan1.2+Int8".parse()?);
+/// let module = compiler.parse("kernel.mlir", text)?;
+/// let lowered = compiler.passes().run_observed(module, |run| {
+///     println!("after {}:\n{}", run.name, run.module);
+///     Ok(())
+/// })?;
+/// assert_eq!(compiler.write(&lowered)?, compiler.compile_text("kernel.mlir", text)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Compiler {
+    registry: Registry,
+    parsing: ParseOptions,
     selection: SelectKernels,
+    source_passes: PassManager,
     conversion: ToSpirv,
+    spirv_passes: PassManager,
     debug: bool,
 }
 
 impl Compiler {
     /// A compiler for each module's own `spirv.target_env`, or else for Vulkan 1.1.
     pub fn new() -> Self {
-        Self { selection: SelectKernels::default(), conversion: ToSpirv::all(), debug: false }
+        Self {
+            registry: crate::registry(),
+            parsing: ParseOptions::default(),
+            source_passes: PassManager::new(),
+            spirv_passes: PassManager::new(),
+            selection: SelectKernels::default(),
+            conversion: ToSpirv::all(),
+            debug: false,
+        }
     }
 
     /// Sets the target, whatever the module says.
     #[must_use]
     pub fn target(self, target: Target) -> Self {
         Self { selection: self.selection.target(target), ..self }
+    }
+
+    /// Changes the target, wherever it comes from: adds a capability to the module's own, say.
+    #[must_use]
+    pub fn adjust_target(self, adjust: impl Fn(Target) -> Target + Send + Sync + 'static) -> Self {
+        Self { source_passes: self.source_passes.then(AdjustTarget(adjust)), ..self }
     }
 
     /// Sets the accuracy of `math`.
@@ -43,30 +79,87 @@ impl Compiler {
         Self { debug, ..self }
     }
 
+    /// Sets the [nesting limit](Module::nesting_limit) of the text that it reads.
+    #[must_use]
+    pub fn nesting_limit(mut self, limit: usize) -> Self {
+        self.parsing.nesting_limit = limit;
+        self
+    }
+
+    /// Lets text use a dialect of your own.
+    #[must_use]
+    pub fn dialect(self, dialect: &'static Dialect) -> Self {
+        Self { registry: self.registry.with(dialect), ..self }
+    }
+
+    /// Adds a lowering pattern. It is tried before the built-in ones, which still get an op that it refuses.
+    #[must_use]
+    pub fn pattern<T: OpView>(
+        self,
+        pattern: impl Fn(T, Matcher<'_>) -> Outcome + Send + Sync + 'static,
+    ) -> Self {
+        self.conversion(|conversion| conversion.pattern(pattern))
+    }
+
+    /// Adds a rule that gives the built-in or SPIR-V type which stands for a type of your own.
+    #[must_use]
+    pub fn type_rule(self, rule: impl Fn(&mut Module, Type) -> Option<Type> + Send + Sync + 'static) -> Self {
+        self.conversion(|conversion| conversion.type_rule(rule))
+    }
+
+    /// Changes the conversion to SPIR-V in any other way.
+    #[must_use]
+    pub fn conversion(self, change: impl FnOnce(ToSpirv) -> ToSpirv) -> Self {
+        Self { conversion: change(self.conversion), ..self }
+    }
+
+    /// Adds a pass over the source dialects. It runs on the module that holds the kernels, before the built-in
+    /// passes, and the module is verified after it.
+    #[must_use]
+    pub fn source_pass(self, pass: impl Pass + 'static) -> Self {
+        Self { source_passes: self.source_passes.then(Verified(pass)), ..self }
+    }
+
+    /// Adds a pass over the finished `spirv.module`. The module is verified after it.
+    #[must_use]
+    pub fn spirv_pass(self, pass: impl Pass + 'static) -> Self {
+        Self { spirv_passes: self.spirv_passes.then(Verified(pass)), ..self }
+    }
+
     /// The passes that take a verified module to a `spirv.module` that is ready to be written.
     pub fn passes(&self) -> PassManager {
         PassManager::new()
             .then(self.selection.clone())
+            .chain(self.source_passes.clone())
             .then(LowerAffine)
             .then(Simplify)
             .then(self.conversion.clone())
             .then(Cse)
             .then(LowerAbi::default())
+            .chain(self.spirv_passes.clone())
     }
 
     /// Compiles MLIR text. Errors call it `file`.
     pub fn compile_text(&self, file: &str, text: impl Into<String>) -> Result<Vec<u32>> {
-        self.compile(crate::registry().parse(file, text)?)
+        self.write(&self.passes().run(self.parse(file, text)?)?)
     }
 
-    /// Compiles a module that has passed the verifier, as every parsed one has.
+    /// Verifies a module, so that a mistake in building it is an error that names the op, and compiles it.
     pub fn compile(&self, module: Module) -> Result<Vec<u32>> {
-        let module = self.passes().run(module)?;
-        let root = module.root();
-        let lowered =
-            module.cast::<ops::ModuleOp>(root).ok_or_else(|| module.error(root, "was not converted"))?;
-        let target = Target::of(&module, root).unwrap_or_default();
-        serialize_with(&module, lowered, WriteOptions::for_target(&target).with_debug(self.debug))
+        module.verify()?;
+        self.write(&self.passes().run(module)?)
+    }
+
+    /// Reads and verifies MLIR text. Errors call it `file`.
+    pub fn parse(&self, file: &str, text: impl Into<String>) -> Result<Module> {
+        self.registry.parse_with(file, text, &self.parsing)
+    }
+
+    /// The binary of a module that has been through the [`passes`](Self::passes).
+    pub fn write(&self, lowered: &Module) -> Result<Vec<u32>> {
+        let module = ops::ModuleOp::only(lowered)?;
+        let target = Target::of(lowered, module.op()).unwrap_or_default();
+        serialize_with(lowered, module, WriteOptions::for_target(&target).with_debug(self.debug))
     }
 }
 

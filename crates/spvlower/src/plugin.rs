@@ -1,0 +1,34 @@
+//! The passes that carry what a user has plugged into a [`Compiler`](crate::Compiler).
+
+use spvlower_ir::{Module, Op, Result};
+use spvlower_rewrite::Pass;
+use spvlower_spirv::Target;
+
+/// A pass, and then the verifier: the built-in passes rely on a valid module.
+pub(crate) struct Verified<P>(pub P);
+
+impl<P: Pass> Pass for Verified<P> {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn run(&self, m: &mut Module, op: Op) -> Result<()> {
+        self.0.run(m, op)?;
+        m.verify().map_err(|error| error.note(format!("after `{}`", self.name())))
+    }
+}
+
+/// Replaces a module's target with what a function makes of it.
+pub(crate) struct AdjustTarget<F>(pub F);
+
+impl<F: Fn(Target) -> Target + Send + Sync> Pass for AdjustTarget<F> {
+    fn name(&self) -> &str {
+        "adjust-target"
+    }
+
+    fn run(&self, m: &mut Module, op: Op) -> Result<()> {
+        let target = self.0(Target::of(m, op).unwrap_or_default());
+        m.set_attr(op, Target::ATTRIBUTE, target);
+        Ok(())
+    }
+}
