@@ -76,6 +76,9 @@ struct Sweep<'m> {
 
 impl Sweep<'_> {
     fn regions(&mut self, op: Op) {
+        if self.m.has(op, Traits::SEALED) {
+            return;
+        }
         // Whatever an unregistered op means, it may not let its regions see outer values.
         let is_isolated = self.m.has(op, Traits::ISOLATED) || self.m.has(op, Traits::GRAPH);
         let outer = is_isolated.then(|| std::mem::take(&mut self.known));

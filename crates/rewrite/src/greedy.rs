@@ -51,7 +51,8 @@ impl Patterns {
         work.ops.reverse();
         let mut budget = Self::REWRITES_PER_OP * (work.ops.len() + 1);
         while let Some(op) = work.pop() {
-            if op == root || m.parent_block(op).is_none() || work.flags(op).is_erased {
+            let is_sealed = m.parent(op).is_some_and(|parent| m.has(parent, Traits::SEALED));
+            if op == root || is_sealed || m.parent_block(op).is_none() || work.flags(op).is_erased {
                 continue;
             }
             let mut matcher = Matcher(Rewriter { builder: Builder::before(m, op), work: &mut work, op });

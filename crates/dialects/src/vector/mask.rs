@@ -38,7 +38,7 @@ op! {
         operands: [mask: One(VECTOR), passthru: Opt(Rule::Same("results"))],
         results: [results: Many(ANY)],
         regions: [body: One],
-        traits: [RECURSIVE, SINGLE_BLOCK],
+        traits: [RECURSIVE, SINGLE_BLOCK, SEALED],
         terminator: Yield,
         syntax: (parse, print),
         verify: verify,

@@ -37,6 +37,8 @@ bitflags::bitflags! {
         const NO_TERMINATOR = 1 << 11;
         /// It checks its own numbers of operands, results, regions and successors, if at all.
         const UNCHECKED_COUNTS = 1 << 12;
+        /// It changes what the ops in its regions mean, so none of them is merged, folded or converted alone.
+        const SEALED = 1 << 13;
     }
 }
 

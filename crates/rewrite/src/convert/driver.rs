@@ -147,6 +147,9 @@ impl<C: TypeConverter> Rewriter<'_, C> {
     }
 
     fn visit_regions(&mut self, op: Op) {
+        if self.m.has(op, Traits::SEALED) {
+            return;
+        }
         for index in 0..self.m.regions(op).len() {
             self.convert_region(self.m.regions(op)[index]);
         }
