@@ -69,9 +69,9 @@ impl<'e> Emitter<'e> {
     }
 
     fn gather(self, ty: Type, scalars: &[Value]) -> Value {
-        let origins: Option<SmallVec<[Lane; 4]>> =
+        let origins: SmallVec<[Option<Lane>; 4]> =
             scalars.iter().map(|&scalar| self.origin(scalar)).collect();
-        if let Some(origins) = origins {
+        if let Some(origins) = origins.iter().copied().collect::<Option<SmallVec<[Lane; 4]>>>() {
             let first = origins[0].0;
             let second = origins.iter().map(|origin| origin.0).find(|&other| other != first).unwrap_or(first);
             let (first_type, first_lanes) = self.read(|m| (m.type_of(first), lane_count(m, first)));
@@ -87,6 +87,10 @@ impl<'e> Emitter<'e> {
                 operands.extend(origins.iter().map(|origin| Operand::from(component(origin) as u32)));
                 return self.instruction_value(Opcode::VectorShuffle, ty, &operands);
             }
+        }
+        if let Some((vector, lane)) = self.read(|m| all_but_one(m, ty, &origins)) {
+            let attrs = self.shared(|_, lowering| lowering.constants.lanes[lane]);
+            return self.op(op(Opcode::CompositeInsert), ty, &[scalars[lane], vector], attrs);
         }
         let bits = self
             .read(|m| scalars.iter().map(|&each| splat_bits(m, each)).collect::<Option<SmallVec<[_; 4]>>>());
@@ -121,6 +125,14 @@ impl<'e> Emitter<'e> {
 
 fn lane_count(m: &Module, value: Value) -> usize {
     m.element_count(m.type_of(value)).unwrap_or(1) as usize
+}
+
+/// The vector of type `ty` that has all of `origins` in place but one, and the lane that differs.
+fn all_but_one(m: &Module, ty: Type, origins: &[Option<Lane>]) -> Option<Lane> {
+    origins.iter().flatten().filter(|origin| m.type_of(origin.0) == ty).find_map(|&(vector, _)| {
+        let mut others = (0..origins.len()).filter(|&lane| origins[lane] != Some((vector, lane)));
+        others.next().filter(|_| others.next().is_none()).map(|lane| (vector, lane))
+    })
 }
 
 /// The lane that a shuffle took. One step is enough: a shuffle made here never takes from another.
