@@ -60,8 +60,9 @@ impl<'e> Emitter<'e> {
         self.chunk(old, chunks, chunk).lane(lane)
     }
 
+    /// Chunk `index` of the source value `old`, which is split into `chunks`.
     #[inline]
-    fn chunk(self, old: Value, chunks: Chunks, index: usize) -> Num<'e> {
+    pub(crate) fn chunk(self, old: Value, chunks: Chunks, index: usize) -> Num<'e> {
         let words = self.words(chunks.element());
         let pick =
             |all: &[Value]| Values::from_slice(all.get(index * words..(index + 1) * words).unwrap_or(&[]));

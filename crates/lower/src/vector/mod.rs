@@ -1,5 +1,42 @@
 //! The patterns for `vector`.
+//!
+//! A vector of any shape is a list of [chunks](crate::Chunks), so every op is unrolled. Most say only where each
+//! lane of their result comes from; [`lanes`] makes that into shuffles, or into nothing.
 
-use crate::Patterns;
+mod arrange;
+mod bitcast;
+mod lanes;
+mod mask;
+mod position;
+mod reduce;
 
-pub(crate) fn populate(_: &mut Patterns) {}
+use spvlower_dialects::vector::*;
+use spvlower_spirv::{Cl, Gl};
+
+use crate::{Matcher, Patterns};
+
+pub(crate) fn populate(patterns: &mut Patterns) {
+    patterns
+        .add(arrange::broadcast)
+        .add(arrange::deinterleave)
+        .add(arrange::extract_slice)
+        .add(arrange::from_elements)
+        .add(arrange::insert_slice)
+        .add(arrange::interleave)
+        .add(arrange::shape_cast)
+        .add(arrange::shuffle)
+        .add(arrange::step)
+        .add(arrange::to_elements)
+        .add(arrange::transpose)
+        .add(bitcast::bitcast)
+        .add(mask::constant_mask)
+        .add(mask::create_mask)
+        .add(mask::mask)
+        .add(position::extract)
+        .add(position::insert)
+        .add(reduce::scan)
+        .add(|_: Fma, m: Matcher<'_>| m.elementwise(|[a, b, c]| a.extended(Gl::Fma, Cl::fma, &[b, c])));
+    for &(def, lower) in mask::MASKABLE {
+        patterns.add_for(def, move |op, m| lower(op, m, mask::Masking::none(op)));
+    }
+}

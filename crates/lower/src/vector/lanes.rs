@@ -1,0 +1,144 @@
+//! Whole vectors, addressed lane by lane. Naming a lane emits nothing: only gathering lanes into a chunk does.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use spvlower_ir::{Module, Value};
+
+use crate::Emitter;
+use crate::num::{Chunks, Num, NumType, Nums};
+
+/// Sizes or strides, one for each dimension.
+pub(super) type Dims = SmallVec<[usize; 4]>;
+
+/// The shape of `value`, which is empty for a scalar.
+pub(super) fn shape_of(m: &Module, value: Value) -> Dims {
+    to_dims(m.shape(m.type_of(value)).unwrap_or_default())
+}
+
+/// Numbers that the verifier has found not to be negative.
+pub(super) fn to_dims(numbers: &[i64]) -> Dims {
+    numbers.iter().map(|&number| number as usize).collect()
+}
+
+/// The row-major strides of `shape`.
+pub(super) fn strides_of(shape: &[usize]) -> Dims {
+    let mut strides = Dims::from_elem(1, shape.len());
+    for dim in (1..shape.len()).rev() {
+        strides[dim - 1] = strides[dim] * shape[dim];
+    }
+    strides
+}
+
+/// A way through the lanes of a vector: a box whose every dimension has a stride.
+pub(super) struct Grid(SmallVec<[(usize, usize); 4]>);
+
+impl Grid {
+    /// From the size and the stride of each dimension, outermost first.
+    pub(super) fn new(dims: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        // Without the dimensions of size 1, there are few whatever the rank.
+        Self(dims.into_iter().filter(|&(size, _)| size != 1).collect())
+    }
+
+    /// The box `shape`, with `strides`.
+    pub(super) fn strided(shape: &[usize], strides: &[usize]) -> Self {
+        Self::new(shape.iter().copied().zip(strides.iter().copied()))
+    }
+
+    /// The number of points.
+    pub(super) fn len(&self) -> usize {
+        self.0.iter().fold(1, |count, &(size, _)| count.saturating_mul(size))
+    }
+
+    /// The lane at a row-major position in the box.
+    pub(super) fn at(&self, mut position: usize) -> usize {
+        let mut lane = 0;
+        for &(size, stride) in self.0.iter().rev() {
+            lane += position % size * stride;
+            position /= size;
+        }
+        lane
+    }
+}
+
+/// One lane of a chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Lane<'e>(pub Num<'e>, pub usize);
+
+impl<'e> Lane<'e> {
+    /// Extracts it.
+    pub(super) fn get(self) -> Num<'e> {
+        self.0.lane(self.1)
+    }
+}
+
+impl<'e> From<Num<'e>> for Lane<'e> {
+    fn from(scalar: Num<'e>) -> Self {
+        Self(scalar, 0)
+    }
+}
+
+/// The chunk of one to four lanes.
+pub(super) fn gather<'e>(e: Emitter<'e>, lanes: impl Iterator<Item = Lane<'e>>) -> Num<'e> {
+    let lanes: SmallVec<[Lane<'e>; NumType::MAX_LANES]> = lanes.collect();
+    let Lane(chunk, first) = lanes[0];
+    let is_one_chunk = lanes.iter().all(|lane| lane.0.is_same(chunk));
+    if is_one_chunk && lanes.iter().map(|lane| lane.1).eq(0..chunk.lanes()) {
+        chunk
+    } else if is_one_chunk && lanes.iter().all(|lane| lane.1 == first) {
+        chunk.lane(first).splat(lanes.len())
+    } else {
+        e.vector(&lanes.iter().map(|lane| lane.get()).collect::<Nums>())
+    }
+}
+
+/// The row-major positions that each chunk holds.
+pub(super) fn spans(layout: Chunks) -> impl Iterator<Item = Range<usize>> {
+    layout.iter().scan(0, |end, ty| {
+        *end += ty.lanes();
+        Some(*end - ty.lanes()..*end)
+    })
+}
+
+/// How the source value `value` is split.
+pub(super) fn layout_of(e: Emitter<'_>, value: Value) -> Chunks {
+    e.chunks_of(e.read(|m| m.type_of(value)))
+}
+
+/// Gives the source value `result` the lane that `lane` names for each row-major position.
+pub(super) fn set_each<'e>(e: Emitter<'e>, result: Value, mut lane: impl FnMut(usize) -> Lane<'e>) {
+    e.set(result, spans(layout_of(e, result)).map(|span| gather(e, span.map(&mut lane))));
+}
+
+/// A source vector or scalar, as it was converted.
+pub(super) struct Vector<'e> {
+    pub shape: Dims,
+    pub layout: Chunks,
+    pub chunks: Nums<'e>,
+}
+
+impl<'e> Vector<'e> {
+    pub(super) fn of(e: Emitter<'e>, value: Value) -> Self {
+        Self { shape: e.read(|m| shape_of(m, value)), layout: layout_of(e, value), chunks: e.chunks(value) }
+    }
+
+    /// The number of lanes.
+    pub(super) fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    pub(super) fn strides(&self) -> Dims {
+        strides_of(&self.shape)
+    }
+
+    /// The lane at a row-major position.
+    pub(super) fn lane(&self, position: usize) -> Lane<'e> {
+        let (chunk, lane) = self.layout.locate(position);
+        Lane(self.chunks[chunk], lane)
+    }
+
+    /// The chunk of the lanes at one to four positions.
+    pub(super) fn take(&self, positions: impl Iterator<Item = usize>) -> Num<'e> {
+        gather(self.chunks[0].emitter(), positions.map(|position| self.lane(position)))
+    }
+}
