@@ -2,6 +2,7 @@
 
 use spvlower_ir::text::ParseOptions;
 use spvlower_ir::{Dialect, Module, OpView, Registry, Result, Type};
+use spvlower_lower::prepare::{InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs};
 use spvlower_lower::{LowerAffine, Matcher, MathTier, SelectKernels, ToSpirv};
 use spvlower_rewrite::{Cse, Outcome, Pass, PassManager, Simplify};
 use spvlower_spirv::{LowerAbi, Target, WriteOptions, ops, serialize_with};
@@ -131,7 +132,11 @@ impl Compiler {
         PassManager::new()
             .then(self.selection.clone())
             .chain(self.source_passes.clone())
+            .then(PruneFunctions)
             .then(LowerAffine)
+            .then(LiftCfToScf)
+            .then(InlineMemRefCalls)
+            .then(ResolveMemRefs)
             .then(Simplify)
             .then(self.conversion.clone())
             .then(Cse)

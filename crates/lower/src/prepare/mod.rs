@@ -14,7 +14,8 @@ pub use lift::LiftCfToScf;
 pub use memrefs::ResolveMemRefs;
 use spvlower_dialects::{func, gpu};
 use spvlower_ir::{Module, Op, Result, Traits, Type, TypeKind};
-use spvlower_spirv::EntryPointAbi;
+
+use crate::select::is_kernel;
 
 /// The most ops that inlining, or repeating accesses for several buffers, may add to a module.
 const GROWTH_LIMIT: usize = 1 << 20;
@@ -50,14 +51,7 @@ fn is_function(m: &Module, op: Op) -> bool {
     m.is::<func::Func>(op) || m.is::<gpu::Func>(op)
 }
 
-fn is_kernel(m: &Module, op: Op) -> bool {
-    match m.cast::<gpu::Func>(op) {
-        Some(function) => function.is_kernel(m),
-        None => m.is::<func::Func>(op) && m.attr(op, EntryPointAbi::NAME).is_some(),
-    }
-}
-
-fn is_memref(m: &Module, ty: Type) -> bool {
+pub(crate) fn is_memref(m: &Module, ty: Type) -> bool {
     matches!(m.type_kind(ty), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. })
 }
 
