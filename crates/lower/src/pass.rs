@@ -31,14 +31,15 @@ macro_rules! families {
                 }
             }
 
-            /// The pass `convert-DIALECT-to-spirv`, which runs this family alone.
+            /// The pass `convert-DIALECT-to-spirv`, which runs this family alone. That of `gpu` converts each
+            /// `gpu.module` whole.
             pub const fn pass(self) -> PassInfo {
                 match self {
                     $(Self::$family => {
                         const NAME: &str = concat!("convert-", stringify!($module), "-to-spirv");
                         let summary = concat!("Convert the ", stringify!($module), " dialect to SPIR-V");
                         let create = |options: &PassOptions<'_>| -> Result<Box<dyn Pass>> {
-                            Ok(Box::new(ToSpirv::named(NAME, options)?.family(Family::$family)))
+                            Ok(Family::$family.alone(ToSpirv::named(NAME, options)?))
                         };
                         PassInfo::new(NAME, summary, create).with_options(ToSpirv::OPTIONS)
                     })*
@@ -60,6 +61,15 @@ families! {
     Scf scf
     Ub ub
     Vector vector
+}
+
+impl Family {
+    fn alone(self, conversion: ToSpirv) -> Box<dyn Pass> {
+        match self {
+            Self::Gpu => Box::new(crate::gpu::ConvertModules::new(conversion)),
+            _ => Box::new(conversion.family(self)),
+        }
+    }
 }
 
 /// The pass that converts to SPIR-V, with all its patterns in one sweep.

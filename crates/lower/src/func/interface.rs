@@ -211,6 +211,12 @@ fn define_kernel(
     let mut parameters: Types = arguments.iter().map(|argument| argument.parameter).collect();
     parameters.extend(std::iter::repeat_n(e.value_type(e.index()), number_count(arguments)));
     let function = define(e, source, &parameters, None, |sources, parameters| {
+        // The patterns of the body read the workgroup size from it.
+        e.rewrite(|rw| {
+            if let Some(function) = rw.scope().and_then(|entry| rw.block_owner(entry)) {
+                rw.set_attr(function, EntryPointAbi::NAME, abi);
+            }
+        });
         receive(e, arguments, sources, parameters);
         prologue(e);
     });
@@ -234,7 +240,6 @@ fn define_kernel(
         if !all.is_empty() {
             b.set_attr(function, ARG_ATTRS, all);
         }
-        b.set_attr(function, EntryPointAbi::NAME, abi);
     });
 }
 

@@ -1,11 +1,21 @@
 //! The patterns for `gpu`.
 
+mod all_reduce;
+mod exchange;
+mod function;
 mod ids;
+mod modules;
+mod printf;
+mod reduction;
+mod subgroup_reduce;
+mod uniformity;
+mod words;
 mod workgroup;
 
-use rustc_hash::FxHashMap;
+pub(crate) use modules::ConvertModules;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvlower_dialects::gpu;
-use spvlower_ir::{Block, Op, Value};
+use spvlower_ir::{Block, Value};
 use spvlower_spirv::BuiltIn;
 
 use crate::Patterns;
@@ -15,12 +25,15 @@ use crate::Patterns;
 pub(crate) struct State {
     /// Each built-in variable's value, loaded at the start of a function.
     built_ins: FxHashMap<(Block, BuiltIn), Value>,
-    /// For each module, the workgroup size of its kernels, if they agree.
-    common_sizes: FxHashMap<Op, Option<[u32; 3]>>,
+    /// Source values that were found to be the same in all of a workgroup.
+    uniform: FxHashSet<Value>,
 }
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     ids::populate(patterns);
+    patterns.add(function::lower).add_for(gpu::Return::DEF, crate::func::lower_return);
+    patterns.add(exchange::shuffle).add(exchange::rotate).add(exchange::broadcast);
+    patterns.add(subgroup_reduce::lower).add(all_reduce::lower).add(printf::lower);
     patterns.add(|_: gpu::Barrier, m| m.emit(workgroup::barrier));
     patterns.add(|_: gpu::DynamicSharedMemory, _| {
         Err("SPIR-V fixes the size of workgroup memory; use a workgroup attribution or memref.alloc".into())

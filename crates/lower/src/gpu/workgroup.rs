@@ -21,28 +21,16 @@ pub(super) fn stated_size(m: &Module, function: Op) -> Option<[u32; 3]> {
 
 /// The size of the workgroups that run the matched op, if that is known now. A shader that states none has 1.
 pub(super) fn size(e: Emitter<'_>) -> Option<[u32; 3]> {
-    let unstated = (!e.target().is_kernel()).then_some([1; 3]);
     let function = e.rewrite(|rw| rw.block_owner(rw.scope()?))?;
-    e.shared(|m, lowering| {
-        let own = stated_size(m, function);
-        if is_kernel(m, function) || own.is_some() {
-            return own.or(unstated);
-        }
-        let module = m.parent(function)?;
-        *lowering.gpu.common_sizes.entry(module).or_insert_with(|| {
-            let kernels = m.ops(m.body(module)?).filter(|&op| is_kernel(m, op));
-            let mut sizes = kernels.map(|kernel| stated_size(m, kernel).or(unstated));
-            sizes.next()?.filter(|&first| sizes.all(|other| other == Some(first)))
-        })
+    e.read(|m| {
+        stated_size(m, function).or((is_kernel(m, function) && !e.target().is_kernel()).then_some([1; 3]))
     })
 }
 
 /// [`size`], for an op that cannot do without it.
 pub(super) fn required_size(e: Emitter<'_>) -> [u32; 3] {
     size(e).unwrap_or_else(|| {
-        e.refuse(
-            "it needs the size of its workgroup; state one `known_block_size` for the kernels that reach it",
-        );
+        e.refuse("it needs the size of its workgroup; give its kernel a `known_block_size`");
         [1; 3]
     })
 }

@@ -1,0 +1,76 @@
+//! Whether all of a workgroup reaches an op. The answer errs toward no.
+
+use rustc_hash::FxHashSet;
+use spvlower_dialects::{gpu, memref, scf};
+use spvlower_ir::{Module, Op, OpDef, Traits, Value};
+
+use crate::Emitter;
+use crate::select::is_kernel;
+
+/// The ops with no effect whose results differ between the invocations of a workgroup.
+const VARYING: [&OpDef; 6] = [
+    gpu::ThreadId::DEF,
+    gpu::GlobalId::DEF,
+    gpu::LaneId::DEF,
+    gpu::SubgroupId::DEF,
+    gpu::SubgroupSize::DEF,
+    gpu::SubgroupMmaExtractThreadLocal::DEF,
+];
+
+/// Whether `op` is in a kernel, and only under branches and loops that every invocation takes alike.
+pub(super) fn is_reached_by_all(e: Emitter<'_>, op: Op) -> bool {
+    e.shared(|m, lowering| {
+        let mut deciding = Vec::new();
+        for outer in m.ancestors(op).skip(1) {
+            if m.has(outer, Traits::ISOLATED) {
+                let is_one_block = !m.has_many_blocks(m.regions(outer)[0]);
+                return is_kernel(m, outer)
+                    && is_one_block
+                    && are_uniform(m, deciding, &mut lowering.gpu.uniform);
+            }
+            match deciding_operands(m, outer) {
+                Some(operands) => deciding.extend(operands),
+                None => break,
+            }
+        }
+        false
+    })
+}
+
+/// The operands that alone decide how often each region of `op` runs.
+fn deciding_operands(m: &Module, op: Op) -> Option<&[Value]> {
+    if m.is::<scf::For>(op) {
+        return m.operands(op).get(..3);
+    }
+    let kinds = [scf::If::DEF, scf::IndexSwitch::DEF, memref::AllocaScope::DEF];
+    kinds.contains(&m.def(op)).then(|| m.operands(op))
+}
+
+/// `known` has the values that earlier calls have found to be uniform.
+fn are_uniform(m: &Module, mut pending: Vec<Value>, known: &mut FxHashSet<Value>) -> bool {
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if !known.contains(&value) && seen.insert(value) {
+            let Some(inputs) = inputs(m, value) else { return false };
+            pending.extend(inputs);
+        }
+    }
+    known.extend(seen);
+    true
+}
+
+/// The values that make `value` uniform if they are, or `None` if it may vary anyway.
+fn inputs(m: &Module, value: Value) -> Option<&[Value]> {
+    let Some(op) = m.producer(value) else {
+        let block = m.defining_block(value)?;
+        let owner = m.block_owner(block)?;
+        let is_counter = m.is::<scf::For>(owner) && m.args(block).first() == Some(&value);
+        return if is_counter { deciding_operands(m, owner) } else { is_kernel(m, owner).then_some(&[]) };
+    };
+    if m.is::<gpu::AllReduce>(op) {
+        return Some(&[]);
+    }
+    // Invocations that read one address get one value, unless they race with a store.
+    let follows_operands = m.has(op, Traits::PURE) || m.is::<memref::Load>(op);
+    (follows_operands && m.regions(op).is_empty() && !VARYING.contains(&m.def(op))).then(|| m.operands(op))
+}
