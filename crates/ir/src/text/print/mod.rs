@@ -1,6 +1,7 @@
 //! The printer. Text gathers in a buffer, which goes to a writer in pieces if there is one.
 
 mod affine;
+mod aliases;
 mod attrs;
 mod ops;
 mod types;
@@ -18,6 +19,8 @@ pub struct PrintOptions {
     pub generic: bool,
     /// Write each op's location.
     pub locations: bool,
+    /// Give aliases to a dialect's types that are longer than a line. Very long ones always have them.
+    pub aliases: bool,
 }
 
 /// Writes a module as text.
@@ -31,8 +34,7 @@ pub struct Printer<'m> {
     limit: usize,
     indent: usize,
     names: ops::Names,
-    /// The dialect types that are being written, outermost first.
-    open_types: Vec<Type>,
+    aliases: aliases::Aliases,
 }
 
 /// The longest type or attribute that a message spells out.
@@ -98,7 +100,7 @@ impl<'m> Printer<'m> {
             limit: usize::MAX,
             indent: 0,
             names: ops::Names::default(),
-            open_types: Vec::new(),
+            aliases: aliases::Aliases::default(),
         }
     }
 

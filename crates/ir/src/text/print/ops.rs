@@ -34,6 +34,9 @@ impl Printer<'_> {
     pub(super) fn operation(&mut self, op: Op) {
         self.names.values = vec![0; self.m.value_bound()];
         self.names.blocks = vec![0; self.m.block_bound()];
+        if op == self.m.root() {
+            self.define_aliases();
+        }
         self.op(op);
         self.text("\n");
     }

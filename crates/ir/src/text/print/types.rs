@@ -34,20 +34,9 @@ impl Printer<'_> {
             }
             TypeKind::Tuple(parts) => self.list("tuple<", parts.iter().copied(), ">", Self::ty),
             TypeKind::Function { inputs, results } => self.functional_type(inputs, results),
-            TypeKind::Dialect(def, _) => {
-                self.text("!");
-                self.text(def.name);
-                self.open_types.push(ty);
-                (def.print)(ty, self);
-                self.open_types.pop();
-            }
+            TypeKind::Dialect(def, _) => self.dialect_type(ty, def),
             &TypeKind::Opaque(text) => self.text(self.m.str(text)),
         }
-    }
-
-    /// Whether the dialect type that is being written is inside itself, where its body must not be written again.
-    pub fn is_recursing(&self) -> bool {
-        self.open_types.split_last().is_some_and(|(innermost, outer)| outer.contains(innermost))
     }
 
     fn vector(&mut self, shape: &[i64], element: Type, scalable: u64) {

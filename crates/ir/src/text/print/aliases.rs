@@ -1,0 +1,92 @@
+//! Spells each of a dialect's types once, before a whole module is written, and gives the long ones aliases.
+//!
+//! Types share their parts, so without aliases their text could be vastly larger than the module.
+
+use std::cell::Cell;
+
+use super::Printer;
+use crate::def::TypeDef;
+use crate::*;
+
+/// The longest text of a type that has no alias: if aliases were asked for, and if not.
+const SHORT: usize = 100;
+const LONG: usize = 4096;
+/// MLIR wants each type of a cycle spelled out along every path to it. Past this many bytes, that is given up.
+const LONGEST_CYCLE: usize = 1 << 16;
+
+#[derive(Default)]
+pub(super) struct Aliases {
+    /// By type: its text, or its alias.
+    texts: Vec<Option<Box<str>>>,
+    /// Present while types are being spelled.
+    definitions: Option<String>,
+    count: usize,
+    /// The types that are being written, outermost first.
+    open: Vec<Type>,
+    /// The position there of the outermost one that the innermost has led back to.
+    reach: Cell<usize>,
+    is_tangled: bool,
+}
+
+impl Printer<'_> {
+    /// Writes the definitions of the aliases.
+    pub(super) fn define_aliases(&mut self) {
+        self.aliases.texts = vec![None; self.m.type_bound()];
+        self.aliases.definitions = Some(String::new());
+        for ty in (0..self.m.type_bound()).map(Type::at) {
+            if let TypeKind::Dialect(def, _) = self.m.type_kind(ty) {
+                self.dialect_type(ty, def);
+                self.out.clear();
+            }
+        }
+        self.out = self.aliases.definitions.take().unwrap_or_default();
+    }
+
+    pub(super) fn dialect_type(&mut self, ty: Type, def: &TypeDef) {
+        if let Some(Some(text)) = self.aliases.texts.get(ty.index()) {
+            return self.out.push_str(text);
+        }
+        let (start, level) = (self.out.len(), self.aliases.open.len());
+        let outer_reach = self.aliases.reach.replace(usize::MAX);
+        self.text("!");
+        self.text(def.name);
+        self.aliases.open.push(ty);
+        (def.print)(ty, self);
+        self.aliases.open.pop();
+
+        // The text of a type that leads back to an open one holds only inside that one.
+        let aliases = &mut self.aliases;
+        let is_closed = aliases.reach.get() >= level;
+        aliases.reach.set(aliases.reach.get().min(outer_reach));
+        aliases.is_tangled |= !is_closed && self.out.len() > LONGEST_CYCLE;
+        if aliases.definitions.is_some() && (is_closed || (aliases.is_tangled && !aliases.open.contains(&ty)))
+        {
+            self.remember(ty, def, start);
+        }
+    }
+
+    /// Keeps the text from `start` on as that of `ty`, or replaces it by an alias.
+    fn remember(&mut self, ty: Type, def: &TypeDef, start: usize) {
+        let (m, aliases) = (self.m, &mut self.aliases);
+        let is_long = self.out.len() - start > if self.options.aliases { SHORT } else { LONG };
+        if is_long || (aliases.is_tangled && m.type_body(ty).is_some()) {
+            let own_name = m.type_params(ty, def).and_then(|parameters| m.as_str(*parameters.first()?));
+            let stem = own_name.filter(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()));
+            let stem = stem.or(def.name.rsplit('.').next()).unwrap_or_default();
+            let alias =
+                format!("!{}_{}", stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), aliases.count);
+            aliases.count += 1;
+            aliases.definitions.get_or_insert_default().extend([&alias, " = ", &self.out[start..], "\n"]);
+            self.out.replace_range(start.., &alias);
+        }
+        aliases.texts[ty.index()] = Some(self.out[start..].into());
+    }
+
+    /// Whether the dialect type that is being written is inside itself, where its body must not be written again.
+    pub fn is_recursing(&self) -> bool {
+        let Aliases { open, reach, .. } = &self.aliases;
+        let outer =
+            open.split_last().and_then(|(innermost, outer)| outer.iter().position(|ty| ty == innermost));
+        outer.inspect(|&level| reach.set(reach.get().min(level))).is_some()
+    }
+}
