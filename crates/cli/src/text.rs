@@ -41,9 +41,9 @@ pub struct TextOptions {
     /// Print each op's location
     #[arg(long)]
     mlir_print_debuginfo: bool,
-    /// Accepted for MLIR's sake: no aliases are ever printed
-    #[arg(long, hide = true)]
-    mlir_print_local_scope: bool,
+    /// Spell out the long types of a binary, which otherwise get aliases
+    #[arg(long)]
+    pub mlir_print_local_scope: bool,
     /// Accepted for MLIR's sake: a module is always worked on by one thread
     #[arg(long, hide = true)]
     mlir_disable_threading: bool,
@@ -72,7 +72,11 @@ impl TextOptions {
 
     /// Writes a module as text.
     pub fn print(&self, module: Module, output: &mut Output) -> Outcome {
-        let written = output.write(|out| module.write_text(module.root(), self.print_options(), out));
+        self.print_with(module, self.print_options(), output)
+    }
+
+    pub fn print_with(&self, module: Module, options: PrintOptions, output: &mut Output) -> Outcome {
+        let written = output.write(|out| module.write_text(module.root(), options, out));
         if !self.split_input_file {
             // The process is about to end, which frees it faster.
             std::mem::forget(module);

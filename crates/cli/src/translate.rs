@@ -1,10 +1,10 @@
 //! `spvlower translate`: the `spirv` dialect to a binary, or back.
 
 use clap::{ArgGroup, Args};
-use spvlower::spirv::{self, WriteOptions};
+use spvlower::spirv::{self, ReadOptions, WriteOptions};
 
 use crate::files::{self, Output};
-use crate::report::{Failure, Outcome};
+use crate::report::Outcome;
 use crate::text::TextOptions;
 
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub struct Options {
     /// Do both, one after the other
     #[arg(long, group = "direction")]
     test_spirv_roundtrip: bool,
-    /// Write locations as `OpLine`
+    /// Keep source lines: write locations as `OpLine`, and print `OpLine` as locations
     #[arg(short = 'g')]
     debug: bool,
     #[command(flatten)]
@@ -28,6 +28,9 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Outcome {
     let text = &options.text;
+    let mut printing = text.print_options();
+    printing.locations |= options.debug;
+    printing.aliases = !text.mlir_print_local_scope;
     let reads = options.deserialize_spirv || options.test_spirv_roundtrip;
     if options.serialize_spirv || options.test_spirv_roundtrip {
         return text.for_each_piece(reads, |piece, output| {
@@ -36,13 +39,13 @@ pub fn run(options: &Options) -> Outcome {
                 return output.write_words(&words);
             }
             let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            text.print(deserialize("<binary>", &bytes)?, output)
+            text.print_with(deserialize("<binary>", &bytes)?, printing, output)
         });
     }
     let input = files::read_bytes(&text.input)?;
     let module = deserialize(&input.name, &input.contents)?;
     let mut output = Output::create(&text.output)?;
-    text.print(module, &mut output)?;
+    text.print_with(module, printing, &mut output)?;
     output.commit()
 }
 
@@ -52,6 +55,8 @@ fn serialize(module: &spvlower::Module, lines: bool) -> Outcome<Vec<u32>> {
     Ok(spirv::serialize_with(module, spirv::ops::ModuleOp::only(module)?, options)?)
 }
 
-fn deserialize(_file: &str, _bytes: &[u8]) -> Outcome<spvlower::Module> {
-    Err(Failure::usage("this build has no reader of SPIR-V"))
+fn deserialize(file: &str, bytes: &[u8]) -> Outcome<spvlower::Module> {
+    let mut options = ReadOptions::default();
+    options.nesting_limit = crate::NESTING_LIMIT;
+    Ok(spirv::deserialize_with(file, bytes, options)?)
 }

@@ -67,14 +67,12 @@ fn pack(m: &mut Module, decoration: &Enumerant, parameters: &[Attr]) -> Attr {
 
 /// Gathers the decorations and names of one thing into attributes.
 #[derive(Default)]
-#[expect(dead_code)]
 pub(crate) struct Gathered {
     entries: Vec<NamedAttr>,
     list: Vec<Attr>,
     pub names: Params,
 }
 
-#[expect(dead_code)]
 impl Gathered {
     /// Adds a decoration. `is_taken` says that its attribute's name means something else here.
     pub fn add(&mut self, m: &mut Module, decoration: &Enumerant, parameters: &[Attr], is_taken: bool) {

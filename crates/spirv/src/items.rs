@@ -21,7 +21,7 @@ pub(crate) enum Item {
     Constant(Kind, u32),
     Word(Kind, u32),
     String(Attr),
-    /// A literal as wide as its type.
+    /// A literal as wide as its type, or the list of its words.
     Number(Attr),
 }
 
@@ -81,9 +81,10 @@ impl Walk<'_> {
             }
             (kind, _) if kind.is_id() => Some(Item::Id(attr)),
             (Kind::LiteralString, _) => bytes(m, attr).map(|_| Item::String(attr)),
-            (Kind::LiteralContextDependentNumber, AttrKind::Int(..) | AttrKind::Float(..)) => {
-                Some(Item::Number(attr))
-            }
+            (
+                Kind::LiteralContextDependentNumber,
+                AttrKind::Int(..) | AttrKind::Float(..) | AttrKind::DenseArray(..),
+            ) => Some(Item::Number(attr)),
             (kind @ Kind::LiteralSpecConstantOpInteger, &AttrKind::String(name)) => {
                 let wrapped = Instruction::index_named(m.str(name)).map(Instruction::at);
                 wrapped

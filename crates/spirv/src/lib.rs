@@ -11,6 +11,7 @@ mod instruction;
 mod items;
 pub mod ops;
 mod passes;
+mod read;
 mod requirements;
 mod syntax;
 mod target;
@@ -31,6 +32,7 @@ pub use decoration::decorated;
 pub use enums::Case;
 pub use instruction::{Operand, cl, cl_of, gl, gl_of, instruction, op, opcode_of};
 pub use passes::{LowerAbi, UpdateVce};
+pub use read::{ReadOptions, deserialize, deserialize_with};
 pub use target::{ClientApi, Limits, Target, TargetError, Version};
 pub use write::{WriteOptions, serialize, serialize_with};
 

@@ -244,7 +244,7 @@ impl Kind {
     }
 
     pub fn is_id(self) -> bool {
-        self.category() == Category::Id
+        self.category() == Category::Id || self == Kind::PairIdRefIdRef
     }
 
     pub fn is_enumeration(self) -> bool {

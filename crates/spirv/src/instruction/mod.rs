@@ -41,7 +41,7 @@ pub(crate) fn def_at(index: usize) -> &'static OpDef {
 }
 
 #[inline]
-fn def_in(set: Set, opcode: u32) -> &'static OpDef {
+pub(crate) fn def_in(set: Set, opcode: u32) -> &'static OpDef {
     def_at(Instruction::index_of(set, opcode).expect("the tables match rspirv's grammar"))
 }
 

@@ -148,6 +148,7 @@ impl Writer<'_> {
                 Item::Number(attr) => match *m.attr_kind(attr) {
                     AttrKind::Int(ty, number) => words.extend(self.literal(ty, number as u64)),
                     AttrKind::Float(ty, bits) => words.extend(self.literal(ty, bits)),
+                    AttrKind::DenseArray(_, ref own) => words.extend(own.iter().map(|&word| word as u32)),
                     _ => return Err("it needs a number".into()),
                 },
             }

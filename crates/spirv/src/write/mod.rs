@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use spvlower_ir::{Module, Op, Result};
 
 use self::section::Section;
+pub(crate) use self::types::ENCODINGS;
 use crate::grammar::Kind;
 use crate::ops::{EntryPoint, Func, ModuleOp};
 use crate::requirements::Requirements;
@@ -182,7 +183,11 @@ impl<'m> Writer<'m> {
     fn module(&mut self, module: ModuleOp) -> Result<()> {
         let m = self.m;
         self.memory_model(module).map_err(|why| writer_error(m, module.op(), why))?;
-        for op in module.ops(m).filter(|&op| !m.is::<Func>(op)) {
+        for op in module.ops(m) {
+            if m.is::<Func>(op) {
+                self.symbols.is_in_trailer = true;
+                continue;
+            }
             self.has_entry_point |= m.is::<EntryPoint>(op);
             self.global(op).map_err(|why| writer_error(m, op, why))?;
         }

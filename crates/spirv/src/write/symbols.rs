@@ -20,8 +20,8 @@ pub(super) struct Symbols {
     by_name: FxHashMap<Name, Symbol>,
     /// The structs that a variable has made a `Block`.
     blocks: FxHashSet<Id>,
-    /// Whether a graph has begun. It and all that follows belong after the functions.
-    is_in_trailer: bool,
+    /// Whether a function or a graph has been passed.
+    pub is_in_trailer: bool,
 }
 
 impl Symbols {
@@ -46,9 +46,9 @@ impl Writer<'_> {
         let m = self.m;
         let &mut Symbol { op, is_written, .. } = self.find(name)?;
         let keeps_its_place = |declare: Declare| {
-            let instruction = m.str(declare.instruction(m));
-            instruction.starts_with("Graph")
-                || (instruction.starts_with("ExtInst") && instruction != "ExtInstImport")
+            Instruction::index_named(m.str(declare.instruction(m)))
+                .map(Instruction::at)
+                .is_some_and(follows_functions)
         };
         if !is_written && !m.is::<Func>(op) && !m.cast(op).is_some_and(keeps_its_place) {
             self.nested(|writer| writer.global(op))?;
@@ -182,25 +182,33 @@ impl Writer<'_> {
         }
         let id = (instruction.yields != Yields::Nothing).then(|| self.own_id(name)).transpose()?;
         let opcode = opcode.unwrap_or(Opcode::ExtInst);
-        let section = self.section_of(opcode, instruction.class);
+        let section = self.section_of(opcode, instruction);
         section.put_parts(opcode as u16, &[ty.as_slice(), id.as_slice(), &operands])?;
         id.map_or(Ok(()), |id| self.annotate(id, &notes))
     }
 
-    fn section_of(&mut self, opcode: Opcode, class: Class) -> &mut Section {
+    fn section_of(&mut self, opcode: Opcode, instruction: &Instruction) -> &mut Section {
         self.symbols.is_in_trailer |= matches!(opcode, Opcode::GraphEntryPointARM | Opcode::GraphARM);
         let out = &mut self.out;
-        match (opcode, class) {
+        match (opcode, instruction.class) {
             (Opcode::ExtInstImport, _) => &mut out.imports,
             (Opcode::SamplerImageAddressingModeNV, _) => &mut out.model,
             (Opcode::EntryPoint | Opcode::ConditionalEntryPointINTEL, _) => &mut out.entry_points,
             (Opcode::ExecutionMode | Opcode::ExecutionModeId, _) => &mut out.modes,
             (Opcode::Name | Opcode::MemberName, _) => &mut out.names,
             (Opcode::ModuleProcessed, _) => &mut out.processes,
-            (Opcode::ExtInst, _) | (_, Class::Graph) if self.symbols.is_in_trailer => &mut out.trailer,
+            _ if self.symbols.is_in_trailer && follows_functions(instruction) => &mut out.trailer,
             (_, Class::Debug) => &mut out.sources,
             (_, Class::Annotation) => &mut out.decorations,
             _ => &mut out.globals,
         }
     }
+}
+
+/// Whether an instruction may stand after the functions. Such ones keep their order, and may refer to later ones.
+fn follows_functions(instruction: &Instruction) -> bool {
+    instruction.core_opcode().is_none_or(|opcode| {
+        matches!(opcode, Opcode::ExtInst | Opcode::ExtInstWithForwardRefsKHR | Opcode::CompositeExtract)
+            || (instruction.class == Class::Graph && opcode != Opcode::GraphConstantARM)
+    })
 }

@@ -3,7 +3,7 @@
 //! Types with equal words and notes share an id, so `i32` and `ui32` do. A named struct always has its own.
 
 use rustc_hash::FxHashSet;
-use spvlower_ir::{DYNAMIC, FloatKind, Module, Signedness, Type, TypeKind};
+use spvlower_ir::{Attrs, DYNAMIC, FloatKind, Module, Signedness, Type, TypeKind};
 
 use super::annotations::Notes;
 use super::needs::Widths;
@@ -129,8 +129,10 @@ impl Writer<'_> {
 
     fn declare_dialect_type(&mut self, ty: Type) -> Written<Id> {
         let m = self.m;
-        if let Some(pointer) = Pointer::of(m, ty) {
-            self.pointer(ty, pointer)
+        if let Some((pointee, class)) = pointee(m, ty).zip(storage_class(m, ty)) {
+            let notes =
+                self.notes(Opaque::of(m, ty).map_or(Attrs::EMPTY, |own| own.decorations), None, None)?;
+            self.pointer(ty, Pointer { pointee, class }, &notes)
         } else if let Some(Array { element, length, stride }) = Array::of(m, ty) {
             let operands = [self.ty(element)?, self.word(length)?];
             self.share(Opcode::TypeArray, None, &operands, &strided(stride))
@@ -194,7 +196,7 @@ impl Writer<'_> {
         Ok(operands)
     }
 
-    fn pointer(&mut self, ty: Type, pointer: Pointer) -> Written<Id> {
+    fn pointer(&mut self, ty: Type, pointer: Pointer, notes: &Notes) -> Written<Id> {
         let Pointer { pointee, class } = pointer;
         self.need_enumerant(Kind::StorageClass, class as u32)?;
         let types = &self.types;
@@ -206,11 +208,11 @@ impl Writer<'_> {
             let id = self.fresh();
             self.out.globals.put(Opcode::TypeForwardPointer, &[id, class as u32]);
             self.types.promised.push((id, pointer));
-            return Ok(id);
+            return self.annotate(id, notes).map(|()| id);
         }
         let pointee = self.ty(pointee)?;
         match self.types.ids[ty.index()] {
-            0 => self.plain_type(Opcode::TypePointer, &[class as u32, pointee]),
+            0 => self.share(Opcode::TypePointer, None, &[class as u32, pointee], notes),
             declared_forward => Ok(declared_forward),
         }
     }

@@ -1,0 +1,274 @@
+//! The binary reader.
+//!
+//! A first pass finds where each id is defined and what decorates it. A second makes the module's types, constants and
+//! symbols, and a third the bodies of its functions. No table is sized by a number that the binary states.
+
+mod binary;
+mod constants;
+mod function;
+mod ids;
+mod notes;
+mod operands;
+mod structurize;
+mod symbols;
+mod types;
+
+use rustc_hash::FxHashSet;
+use spvlower_ir::{Block, Builder, Cursor, Error, Loc, Module, Name, Result};
+
+use self::binary::{Binary, Inst};
+use self::ids::{Id, Ids, Meaning};
+use crate::grammar::{Kind, Yields};
+use crate::ops::ModuleOp;
+use crate::{AddressingModel, Capability, Case, MemoryModel, Opcode, Vce};
+
+/// How to read a binary.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// Whether constructs become `spirv.mlir.selection` and `spirv.mlir.loop` where they can. It is on by default.
+    pub structurize: bool,
+    /// The [nesting limit](Module::nesting_limit). Deeper constructs stay flat, and deeper types are an error.
+    pub nesting_limit: usize,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        ReadOptions { structurize: true, nesting_limit: Module::DEFAULT_NESTING_LIMIT }
+    }
+}
+
+/// Reads a binary in either byte order. The root of the result is a `spirv.module`, which passes the verifier.
+/// Errors name `file` and the offset of a word.
+///
+/// ```
+/// use spvlower_ir::Registry;
+/// use spvlower_spirv::{DIALECT, deserialize, serialize};
+///
+/// let text = r#"spirv.module Logical GLSL450 requires #spirv.vce<v1.0, [Shader, Linkage], []> {
+///   spirv.func @nothing() "None" { spirv.Return }
+/// }"#;
+/// let words = serialize(&Registry::new().with(&DIALECT).parse("in.mlir", text)?)?;
+/// let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+/// assert_eq!(serialize(&deserialize("in.spv", &bytes)?)?, words);
+/// # Ok::<(), spvlower_ir::Error>(())
+/// ```
+pub fn deserialize(file: &str, bytes: &[u8]) -> Result<Module> {
+    deserialize_with(file, bytes, ReadOptions::default())
+}
+
+/// As [`deserialize`], with options.
+pub fn deserialize_with(file: &str, bytes: &[u8], options: ReadOptions) -> Result<Module> {
+    let binary = Binary::new(file, bytes)?;
+    let module = Reader::new(&binary, options).read()?;
+    match module.verify() {
+        Ok(()) => Ok(module),
+        // Code that never runs may use any value, which a region may not. And a true error is clearer without them.
+        Err(_) if options.structurize => {
+            drop(module);
+            deserialize_with(file, bytes, ReadOptions { structurize: false, ..options })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+struct Reader<'b> {
+    binary: &'b Binary<'b>,
+    options: ReadOptions,
+    m: Module,
+    module: ModuleOp,
+    /// The body of `module`.
+    top: Block,
+    /// The offset of the instruction that is being read.
+    at: usize,
+    /// The file, line and column that are in force.
+    line: Option<(Name, u32, u32)>,
+    /// How many definitions are waiting for later ones.
+    depth: usize,
+    ids: Ids,
+    notes: notes::Notes,
+    symbols: FxHashSet<Name>,
+    types: types::Types,
+    body: function::Body,
+}
+
+/// What the first pass finds.
+#[derive(Default)]
+struct Outline {
+    /// The offsets of the instructions outside functions, and of each `OpFunction`.
+    globals: Vec<u32>,
+    entry_points: Vec<u32>,
+}
+
+impl<'b> Reader<'b> {
+    fn new(binary: &'b Binary<'b>, options: ReadOptions) -> Self {
+        let mut m = Module::new();
+        m.set_binary_source(binary.file);
+        m.set_nesting_limit(options.nesting_limit);
+        let module = ModuleOp::create(&mut m.builder(), AddressingModel::Logical, MemoryModel::Simple);
+        m.set_root(module.op());
+        m.set_loc(module.op(), Loc::at(0));
+        Reader {
+            binary,
+            options,
+            top: m.body(module.op()).expect("a new module has a block"),
+            m,
+            module,
+            at: 0,
+            line: None,
+            depth: 0,
+            ids: Ids::new(binary),
+            notes: notes::Notes::default(),
+            symbols: FxHashSet::default(),
+            types: types::Types::default(),
+            body: function::Body::default(),
+        }
+    }
+
+    #[cold]
+    fn error(&self, message: impl Into<String>) -> Error {
+        self.binary.error(self.at, message)
+    }
+
+    /// The instruction at `at`, which becomes the one that errors point at.
+    #[inline]
+    fn visit(&mut self, at: usize) -> Result<Inst<'b>> {
+        self.at = at;
+        self.binary.instruction(at)
+    }
+
+    /// The location of the instruction that is being read.
+    #[inline]
+    fn loc(&mut self) -> Loc {
+        match self.line {
+            Some((file, line, column)) => self.m.file_loc(Loc::at(self.at), file, line, column),
+            None => Loc::at(self.at),
+        }
+    }
+
+    #[inline]
+    fn builder(&mut self, cursor: Cursor) -> Builder<'_> {
+        let loc = self.loc();
+        Builder::new(&mut self.m, cursor, loc)
+    }
+
+    /// The operands of `inst`, which must have exactly `N`.
+    #[inline]
+    fn exactly<const N: usize>(&self, inst: Inst<'_>) -> Result<[u32; N]> {
+        inst.operands.try_into().map_err(|_| {
+            self.error(format!("{inst} needs {N} words of operands, but has {}", inst.operands.len()))
+        })
+    }
+
+    fn read(mut self) -> Result<Module> {
+        let outline = self.outline()?;
+        self.sort_notes()?;
+        self.header(&outline)?;
+        self.name_entry_points(&outline.entry_points)?;
+        let mut functions = Vec::new();
+        for &at in &outline.globals {
+            let inst = self.visit(at as usize)?;
+            match inst.opcode {
+                Opcode::Function => functions.push((inst, self.line, self.prototype(inst)?)),
+                Opcode::Line | Opcode::NoLine => self.set_line(inst)?,
+                _ => self.global(inst)?,
+            }
+        }
+        self.check_nesting()?;
+        for (inst, line, function) in functions {
+            self.line = line;
+            self.function(inst, function)?;
+        }
+        self.line = None;
+        self.declare_unused(&outline.globals)?;
+        self.entry_points(&outline.entry_points)?;
+        Ok(self.m)
+    }
+
+    fn outline(&mut self) -> Result<Outline> {
+        let (mut outline, mut open_function) = (Outline::default(), None);
+        let mut at = Binary::HEADER;
+        while at < self.binary.words.len() {
+            let inst = self.visit(at)?;
+            if inst.info.yields != Yields::Nothing {
+                self.ids.define(inst.id, at, open_function.is_none()).map_err(|why| self.error(why))?;
+            }
+            match (inst.opcode, open_function) {
+                (Opcode::Function, Some(_)) => return Err(self.error("a function begins inside another")),
+                (Opcode::FunctionEnd, Some(_)) => open_function = None,
+                (_, Some(_)) => {}
+                (Opcode::EntryPoint | Opcode::ExecutionMode | Opcode::ExecutionModeId, None) => {
+                    outline.entry_points.push(at as u32);
+                }
+                (_, None) if self.add_notes(inst)? => {}
+                (opcode, None) => {
+                    outline.globals.push(at as u32);
+                    open_function = (opcode == Opcode::Function).then_some(at);
+                }
+            }
+            at = inst.end();
+        }
+        match open_function {
+            Some(at) => Err(self.binary.error(at, "the binary ends inside this function")),
+            None => Ok(outline),
+        }
+    }
+
+    /// Reads the capabilities, the extensions and the memory model.
+    fn header(&mut self, outline: &Outline) -> Result<()> {
+        let mut vce = Vce { version: self.binary.version, capabilities: Vec::new(), extensions: Vec::new() };
+        let mut models = None;
+        for &at in &outline.globals {
+            let inst = self.visit(at as usize)?;
+            match inst.opcode {
+                Opcode::Capability => {
+                    let [word] = self.exactly(inst)?;
+                    vce.capabilities.push(self.case(Kind::Capability, word, Capability::from_u32)?);
+                }
+                Opcode::Extension => {
+                    let name = self.attributes(inst.info.slots(), inst.operands)?[0];
+                    let name = self.m.as_str(name).ok_or_else(|| self.error("this name is not UTF-8"))?;
+                    vce.extensions.push(name.to_owned());
+                }
+                Opcode::MemoryModel if models.is_some() => return Err(self.error("a second OpMemoryModel")),
+                Opcode::MemoryModel => {
+                    let [addressing, memory] = self.exactly(inst)?;
+                    let addressing =
+                        self.case(Kind::AddressingModel, addressing, AddressingModel::from_u32)?;
+                    models = Some((addressing, self.case(Kind::MemoryModel, memory, MemoryModel::from_u32)?));
+                }
+                _ => {}
+            }
+        }
+        let (addressing, memory) = models.ok_or_else(|| self.error("the binary has no OpMemoryModel"))?;
+        self.m.set_attr(self.module.op(), "addressing_model", Case(addressing));
+        self.m.set_attr(self.module.op(), "memory_model", Case(memory));
+        self.module.set_requirements(&mut self.m, vce);
+        Ok(())
+    }
+
+    fn case<T>(&self, kind: Kind, word: u32, convert: fn(u32) -> Option<T>) -> Result<T> {
+        convert(word).ok_or_else(|| self.error(format!("{word} is no known {}", kind.name())))
+    }
+
+    fn set_line(&mut self, inst: Inst<'_>) -> Result<()> {
+        self.line = None;
+        if inst.opcode == Opcode::Line {
+            let [file, line, column] = self.exactly(inst)?;
+            let Meaning::String(text) = self.meaning(file)? else {
+                return Err(self.misused(file, "a string"));
+            };
+            let file = self.m.read_attr(text).unwrap_or_else(|| {
+                let lossy = String::from_utf8_lossy(crate::items::bytes(&self.m, text).unwrap_or_default());
+                self.m.name(&String::from(lossy))
+            });
+            self.line = Some((file, line, column));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn misused(&self, id: Id, wanted: &str) -> Error {
+        self.error(format!("%{id} is used as {wanted}, which it is not"))
+    }
+}
