@@ -9,6 +9,7 @@ use spvlower_rewrite::convert::TypeConverter;
 use spvlower_spirv::{Target, types};
 
 use crate::emit::{Constants, Symbols};
+use crate::memory::{self, Memory};
 use crate::num::{Extensions, NumType};
 use crate::settings::Settings;
 
@@ -21,6 +22,7 @@ pub struct Lowering {
     pub(crate) constants: Constants,
     pub(crate) extensions: Extensions,
     pub(crate) symbols: Symbols,
+    pub(crate) memory: Memory,
     pub(crate) gpu: crate::gpu::State,
     /// What [`Emitter::with_exactness`](crate::Emitter::with_exactness) has asked for, if anything.
     pub(crate) exactness: Option<bool>,
@@ -36,6 +38,7 @@ impl Lowering {
             constants: Constants::new(m),
             extensions: Extensions::default(),
             symbols: Symbols::default(),
+            memory: Memory::default(),
             gpu: Default::default(),
             exactness: None,
             has_exact_arithmetic: false,
@@ -66,6 +69,7 @@ impl TypeConverter for Lowering {
         let one = |ty| Types::from_slice(&[ty]);
         match *m.type_kind(ty) {
             TypeKind::Dialect(def, _) if def.name.starts_with("spirv.") => Ok(one(ty)),
+            TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. } => memory::convert_type(m, self, ty),
             TypeKind::Tensor { element, .. } => self.tensor_type(m, ty, element).map(one),
             _ => {
                 let chunks = self.settings.chunks(m, ty)?;

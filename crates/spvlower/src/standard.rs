@@ -3,7 +3,7 @@
 use spvlower_dialects::Canonicalize;
 use spvlower_ir::Registry;
 use spvlower_lower::prepare::{InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs};
-use spvlower_lower::{Family, LowerAffine};
+use spvlower_lower::{Family, LowerAffine, MapMemorySpaces};
 use spvlower_rewrite::{Cse, PassInfo, ReconcileCasts, Simplify};
 use spvlower_spirv::{LowerAbi, UpdateVce};
 
@@ -25,6 +25,7 @@ pub fn passes() -> Vec<PassInfo> {
         ResolveMemRefs::INFO,
         LowerAbi::INFO,
         LowerAffine::INFO,
+        MapMemorySpaces::INFO,
         ReconcileCasts::INFO,
         Simplify::INFO,
         UpdateVce::INFO,

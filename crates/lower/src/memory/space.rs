@@ -1,0 +1,43 @@
+//! Which storage class each memory space stands for.
+
+use spvlower_dialects::gpu::AddressSpace;
+use spvlower_ir::{Attr, Module};
+use spvlower_spirv::{Case, StorageClass};
+
+/// The storage class that a memref's memory space names, for an OpenCL-style kernel or for a shader.
+/// Numbers are read as MLIR reads them.
+pub(crate) fn storage_class(m: &Module, space: Option<Attr>, is_kernel: bool) -> Option<StorageClass> {
+    use StorageClass::*;
+    let number = match space {
+        None => 0,
+        Some(space) => match (m.read_attr(space), m.read_attr(space)) {
+            (Some(Case(class)), _) => return Some(class),
+            (_, Some(AddressSpace::Global)) => 0,
+            (_, Some(AddressSpace::Workgroup)) => 3,
+            (_, Some(AddressSpace::Private)) => 6,
+            _ => m.as_int(space)?,
+        },
+    };
+    Some(match (number, is_kernel) {
+        (0, false) => StorageBuffer,
+        (0, true) => CrossWorkgroup,
+        (1, _) => Generic,
+        (3, _) => Workgroup,
+        (4, false) => Uniform,
+        (5, _) => Private,
+        (6, _) => Function,
+        (7, false) => PushConstant,
+        (4, true) | (8, false) => UniformConstant,
+        (9, false) => Input,
+        (10, false) => Output,
+        (11, false) => PhysicalStorageBuffer,
+        (7, true) | (12, false) => Image,
+        _ => return None,
+    })
+}
+
+/// Why `space` has no [`storage_class`].
+pub(crate) fn unknown_space(m: &Module, space: Option<Attr>) -> String {
+    let space = space.map(|space| m.show_attr(space)).unwrap_or_default();
+    format!("memory space {space} stands for no storage class; name one with #spirv.storage_class<...>")
+}

@@ -1,0 +1,80 @@
+//! `memref.copy`, as a nest of loops with as few levels as the two layouts allow.
+
+use spvlower_dialects::memref;
+use spvlower_rewrite::Outcome;
+
+use crate::{Emitter, Matcher, MemRef, Num, Nums};
+
+/// A loop of up to this many trips is written out, if it is the only one.
+const UNROLL_LIMIT: u64 = 4;
+
+/// One loop: its trips, and the elements that each steps over in the source and in the target.
+#[derive(Clone, Copy)]
+struct Level<'e> {
+    size: Num<'e>,
+    strides: [Num<'e>; 2],
+}
+
+pub(super) fn lower(op: memref::Copy, m: Matcher<'_>) -> Outcome {
+    let ends = [op.source(&m), op.target(&m)];
+    m.emit(|e| {
+        let mut ends = ends.map(|end| e.memref(end));
+        let mut levels = levels(&ends);
+        let run = levels.last_mut().map_or(1, |innermost| take_run(innermost, &ends[0]));
+        for (index, end) in ends.iter_mut().enumerate() {
+            end.strides = Some(levels.iter().map(|level| level.strides[index]).collect());
+        }
+        let scalars = run * ends[0].lanes();
+        each_index(e, &levels, &mut Nums::new(), &|indices| {
+            let [from, to] = ends.each_ref().map(|end| end.at(indices.iter().copied()));
+            to.store_lanes(&from.load_lanes(scalars));
+        });
+    })
+}
+
+/// The dimensions, with neighbours joined where they are contiguous in both memrefs.
+fn levels<'e>([source, target]: &[MemRef<'e>; 2]) -> Vec<Level<'e>> {
+    let are_row_major = source.strides.is_none() && target.strides.is_none();
+    let mut levels: Vec<Level<'e>> = Vec::new();
+    let sizes = source.sizes().iter().zip(target.sizes());
+    for ((&own, &other), (from, to)) in sizes.zip(source.strides().into_iter().zip(target.strides())) {
+        let level = Level { size: if own.as_bits().is_some() { own } else { other }, strides: [from, to] };
+        let continues = |outer: &Level<'e>| {
+            let fits = |end: usize| {
+                let known = level.size.as_bits().zip(level.strides[end].as_bits());
+                known.is_some() && outer.strides[end].is_same(level.size * level.strides[end])
+            };
+            are_row_major || (fits(0) && fits(1))
+        };
+        match levels.last_mut() {
+            _ if level.size.as_bits() == Some(1) => {}
+            Some(outer) if continues(outer) => *outer = Level { size: outer.size * level.size, ..level },
+            _ => levels.push(level),
+        }
+    }
+    levels
+}
+
+/// Makes each trip of the innermost loop copy a word's worth of narrow elements, if it can. Returns how many.
+fn take_run(level: &mut Level<'_>, source: &MemRef<'_>) -> usize {
+    let run = (32 / (crate::memory::stored_bits(source.element()) as usize * source.lanes())).max(1);
+    let is_contiguous = level.strides.iter().all(|stride| stride.as_bits() == Some(1));
+    if !is_contiguous || !level.size.as_bits().is_some_and(|size| size.is_multiple_of(run as u64)) {
+        return 1;
+    }
+    *level = Level { size: level.size.udiv(run), strides: [level.size.like(run); 2] };
+    run
+}
+
+fn each_index<'e>(e: Emitter<'e>, levels: &[Level<'e>], indices: &mut Nums<'e>, body: &dyn Fn(&[Num<'e>])) {
+    let Some(&Level { size, .. }) = levels.get(indices.len()) else { return body(indices) };
+    let mut trip = |index| {
+        indices.push(index);
+        each_index(e, levels, indices, body);
+        indices.pop();
+    };
+    match size.as_bits().filter(|&trips| trips <= if levels.len() == 1 { UNROLL_LIMIT } else { 1 }) {
+        Some(trips) => (0..trips).for_each(|index| trip(size.like(index))),
+        None => e.for_range(size.like(0), size, (), |index, ()| trip(index)),
+    }
+}
