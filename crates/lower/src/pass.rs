@@ -203,7 +203,7 @@ impl ToSpirv {
             m.move_ops(first, Cursor::End(contents));
         }
         m.erase(container);
-        m.set_attr(module, Target::ATTRIBUTE, target.clone());
+        target.clone().attach(m, module);
         self.convert(m, module, target, Legality::Illegal)?;
         Ok(module)
     }

@@ -81,7 +81,7 @@ impl Pass for SelectKernels {
     fn run(&self, m: &mut Module, root: Op) -> Result<()> {
         let (module, kernel) = self.choose(m, root)?;
         let target = self.target.clone().or_else(|| Target::of(m, kernel)).unwrap_or_default();
-        m.set_attr(module, Target::ATTRIBUTE, target);
+        target.attach(m, module);
         let inner = m.body(module).into_iter().flat_map(|body| m.ops(body));
         for other in inner.filter(|&op| m.has(op, Traits::SYMBOL_TABLE)).collect::<Vec<_>>() {
             m.erase(other);

@@ -27,8 +27,7 @@ impl<F: Fn(Target) -> Target + Send + Sync> Pass for AdjustTarget<F> {
     }
 
     fn run(&self, m: &mut Module, op: Op) -> Result<()> {
-        let target = self.0(Target::of(m, op).unwrap_or_default());
-        m.set_attr(op, Target::ATTRIBUTE, target);
+        self.0(Target::of(m, op).unwrap_or_default()).attach(m, op);
         Ok(())
     }
 }

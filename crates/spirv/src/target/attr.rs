@@ -25,10 +25,26 @@ impl Target {
     pub fn of(m: &Module, op: Op) -> Option<Target> {
         m.ancestors(op).find_map(|op| {
             let listed = || m.as_array(m.attr(op, "targets")?)?.iter().find_map(|&each| m.read_attr(each));
-            m.attr_as(op, Self::ATTRIBUTE).or_else(listed)
+            let mut target: Target = m.attr_as(op, Self::ATTRIBUTE).or_else(listed)?;
+            if let Some(bytes) = m.attr_as(op, PUSH_CONSTANT_BYTES) {
+                target.limits.push_constant_bytes = bytes;
+            }
+            Some(target)
         })
     }
+
+    /// Makes this the target [`of`](Self::of) `op`, with all its limits.
+    pub fn attach(self, m: &mut Module, op: Op) {
+        match self.limits.push_constant_bytes {
+            bytes if bytes == Limits::default().push_constant_bytes => m.remove_attr(op, PUSH_CONSTANT_BYTES),
+            bytes => m.set_attr(op, PUSH_CONSTANT_BYTES, bytes),
+        }
+        m.set_attr(op, Self::ATTRIBUTE, self);
+    }
 }
+
+/// The attribute beside `spirv.target_env` for the one limit that it has no place for.
+const PUSH_CONSTANT_BYTES: &str = "spvlower.push_constant_bytes";
 
 /// What MLIR assumes of a device that does not state its subgroup size.
 const USUAL_SUBGROUP_SIZE: u32 = 32;
@@ -69,7 +85,7 @@ fn write_limits(m: &mut Module, limits: &Limits) -> Attr {
     m.dialect_attr(&RESOURCE_LIMITS, &parameters)
 }
 
-/// The attribute has no place for [`Limits::push_constant_bytes`], which reads back as the default.
+/// The attribute has no place for [`Limits::push_constant_bytes`], which [`Target::attach`] keeps.
 impl AttrValue for Target {
     const CLASS: AttrClass = AttrClass::Dialect(&TARGET_ENV);
 
