@@ -2,6 +2,7 @@
 
 mod pipeline;
 mod plugin;
+pub mod reflect;
 mod standard;
 
 pub use pipeline::Compiler;

@@ -8,6 +8,7 @@ use spvlower_rewrite::{Cse, Outcome, Pass, PassManager, Simplify};
 use spvlower_spirv::{LowerAbi, Target, WriteOptions, ops, serialize_with};
 
 use crate::plugin::{AdjustTarget, Verified};
+use crate::reflect::{Reflection, Reflector};
 
 /// Compiles modules of kernels. It holds no state, so threads may share one.
 ///
@@ -153,6 +154,19 @@ impl Compiler {
     pub fn compile(&self, module: Module) -> Result<Vec<u32>> {
         module.verify()?;
         self.write(&self.passes().run(module)?)
+    }
+
+    /// As [`compile`](Self::compile), and describes the binary's interface for the host.
+    pub fn compile_reflected(&self, module: Module) -> Result<(Vec<u32>, Reflection)> {
+        module.verify()?;
+        let mut reflector = Reflector::new();
+        let lowered = self.passes().run_observed(module, |run| {
+            reflector.observe(run);
+            Ok(())
+        })?;
+        let words = self.write(&lowered)?;
+        let reflection = reflector.finish(&lowered, &words)?;
+        Ok((words, reflection))
     }
 
     /// Reads and verifies MLIR text. Errors call it `file`.
