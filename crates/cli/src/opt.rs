@@ -1,12 +1,10 @@
 //! `spvlower opt`: passes named by flags, run in the order given.
 
-use std::time::Instant;
-
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use spvlower::rewrite::{PassInfo, PassManager, PassRun, Timing};
 use spvlower::{Module, Result};
 
-use crate::report::{Failure, Outcome, say};
+use crate::report::{Failure, Outcome, dump, show_timing, timed};
 use crate::text::TextOptions;
 
 #[derive(Args)]
@@ -103,7 +101,7 @@ pub fn run(options: &Options) -> Outcome {
         timed(&mut timing, "Output", || options.text.print(module, output))
     });
     if options.mlir_timing {
-        say(format_args!("   Seconds           Name\n{}", timing.to_string().trim_end()));
+        show_timing("Name", &timing);
     }
     outcome
 }
@@ -112,8 +110,7 @@ impl Options {
     fn observe(&self, run: PassRun<'_>, timing: &mut Timing) {
         timing.record(run.name, run.elapsed);
         if self.mlir_print_ir_after_all {
-            let text = run.module.to_text(run.op, self.text.print_options());
-            say(format_args!("// -----// IR Dump After {} //----- //\n{text}", run.name));
+            dump(run, self.text.print_options());
         }
     }
 
@@ -121,11 +118,4 @@ impl Options {
         let verdict = if self.verify_each { timed(timing, "Verifier", || module.verify()) } else { Ok(()) };
         verdict.map_err(|error| error.note(format!("after `{pass}`")))
     }
-}
-
-fn timed<T>(timing: &mut Timing, name: &str, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    timing.record(name, start.elapsed());
-    result
 }

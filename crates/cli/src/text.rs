@@ -106,10 +106,7 @@ impl TextOptions {
                 None => processed,
             };
             match judged {
-                Err(failure @ Failure::Input(_)) => {
-                    failure.report();
-                    outcome = Err(Failure::Reported);
-                }
+                Err(failure @ Failure::Input(_)) => outcome = Err(failure.shown()),
                 other => other?,
             }
         }

@@ -1,0 +1,141 @@
+//! `spvlower compile`: each input to a binary, several at once.
+
+mod plan;
+mod target;
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use clap::Args;
+use spvlower::reflect::Reflector;
+use spvlower::rewrite::Timing;
+use spvlower::{Compiler, MathTier};
+
+use self::plan::Job;
+use self::target::TargetOptions;
+use crate::files::{self, Input, Output};
+use crate::report::{Failure, Outcome, dump, show_timing, timed};
+
+#[derive(Args)]
+pub struct Options {
+    /// Files of MLIR text; `-` is standard input
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The binary, or a folder for the binaries [default: each input's name, ending in .spv]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// Describe the kernels' interface as JSON, in this file or folder
+    #[arg(long, value_name = "PATH")]
+    reflect: Option<PathBuf>,
+    /// The gpu.module to compile, where several have kernels
+    #[arg(long, value_name = "NAME")]
+    module: Option<String>,
+    /// The accuracy of math ops: fast, default or precise
+    #[arg(long, value_name = "TIER", default_value = "default")]
+    math: MathTier,
+    /// Add names and lines to the binary
+    #[arg(short = 'g')]
+    debug: bool,
+    /// How many inputs to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Print the time that each phase takes to standard error
+    #[arg(long, alias = "mlir-timing")]
+    timing: bool,
+    /// Print the IR to standard error after each pass
+    #[arg(long, alias = "mlir-print-ir-after-all")]
+    print_ir: bool,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+pub fn run(options: &Options) -> Outcome {
+    let jobs = plan::jobs(&options.inputs, options.output.as_deref(), options.reflect.as_deref())?;
+    let compiler =
+        Compiler::new().nesting_limit(crate::NESTING_LIMIT).math(options.math).debug(options.debug);
+    let mut compiler = options.target.apply(compiler);
+    if let Some(name) = &options.module {
+        compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
+    }
+    let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
+    // Errors come in the order of the inputs, and one input's do not stop the others.
+    let mut overall = Ok(());
+    for outcome in outcomes {
+        match outcome {
+            Err(failure @ Failure::Input(_)) => overall = Err(failure.shown()),
+            other => other?,
+        }
+    }
+    overall
+}
+
+impl Options {
+    fn compile(&self, compiler: &Compiler, job: &Job) -> Outcome {
+        let mut timing = Timing::default();
+        let Input { name, contents } = timed(&mut timing, "read", || files::read_text(&job.input))?;
+        let module = timed(&mut timing, "parse and verify", || compiler.parse(&name, contents))?;
+        let mut reflector = job.reflection.as_ref().map(|path| (path, Reflector::new()));
+        let lowered = compiler.passes().run_observed(module, |run| {
+            timing.record(run.name, run.elapsed);
+            if self.print_ir {
+                dump(run, Default::default());
+            }
+            if let Some((_, reflector)) = &mut reflector {
+                reflector.observe(run);
+            }
+            Ok(())
+        })?;
+        let words = timed(&mut timing, "serialize", || compiler.write(&lowered))?;
+
+        timed(&mut timing, "write", || {
+            let mut binary = Output::create(&job.binary)?;
+            binary.write_words(&words)?;
+            if let Some((path, reflector)) = reflector {
+                let json = reflector.finish(&lowered, &words)?.to_json();
+                let mut reflection = Output::create(path)?;
+                reflection.write(|out| writeln!(out, "{json}"))?;
+                reflection.commit()?;
+            }
+            binary.commit()
+        })?;
+        if self.timing {
+            show_timing(&name, &timing);
+        }
+        if self.inputs.len() == 1 {
+            // The process is about to end, which frees it faster.
+            std::mem::forget(lowered);
+        }
+        Ok(())
+    }
+}
+
+/// What `work` makes of each job, in their order, on up to `threads` threads of which this is one.
+fn in_parallel<T: Send + Sync>(
+    jobs: &[Job],
+    threads: Option<NonZero<usize>>,
+    work: impl Fn(&Job) -> T + Sync,
+) -> impl Iterator<Item = T> {
+    let results: Vec<_> = jobs.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    let take_jobs = || {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for index in taken.take_while(|&index| index < jobs.len()) {
+            results[index].get_or_init(|| work(&jobs[index]));
+        }
+    };
+    let threads = match jobs.len() {
+        1 => 1,
+        count => threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get).min(count),
+    };
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // A thread that cannot start leaves its share to the others.
+            let _ = crate::worker().spawn_scoped(scope, take_jobs);
+        }
+        take_jobs();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner)
+}
