@@ -148,6 +148,7 @@ pub fn viewed(m: &Module, view: Value) -> Option<Value> {
         AssumeAlignment::DEF,
         DistinctObjects::DEF,
         ExtractStridedMetadata::DEF,
+        crate::vector::TypeCast::DEF,
     ]
     .contains(&m.def(op));
     let position = m.results(op).into_iter().position(|result| result == view).filter(|_| is_view)?;

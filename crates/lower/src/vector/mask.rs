@@ -1,11 +1,11 @@
 //! Making masks, and lowering an op under one.
 
 use spvlower_dialects::vector::*;
-use spvlower_ir::{Op, OpDef, Value, Values};
+use spvlower_ir::{Op, OpDef, OpView, Value, Values};
 use spvlower_rewrite::Outcome;
 
 use super::lanes::*;
-use super::reduce;
+use super::{memory, reduce};
 use crate::num::{Element, Num, Nums};
 use crate::{Emitter, Matcher};
 
@@ -26,20 +26,17 @@ impl Masking {
 
 type Maskable = fn(Op, Matcher<'_>, Masking) -> Outcome;
 
-macro_rules! maskable {
-    ($($view:ident => $lower:path,)*) => {
-        /// The ops that may stand under a mask, and their patterns.
-        pub(super) const MASKABLE: &[(&OpDef, Maskable)] =
-            &[$(($view::DEF, |op, m, masking| $lower(spvlower_ir::OpView::wrap(op), m, masking))),*];
-    };
-}
-
-maskable! {
-    Contract => reduce::contract,
-    MultiReduction => reduce::multi_reduction,
-    OuterProduct => reduce::outer_product,
-    Reduction => reduce::reduction,
-}
+/// The ops that may stand under a mask, and their patterns.
+pub(super) const MASKABLE: &[(&OpDef, Maskable)] = &[
+    (Contract::DEF, |op, m, masking| reduce::contract(Contract::wrap(op), m, masking)),
+    (MultiReduction::DEF, |op, m, masking| reduce::multi_reduction(MultiReduction::wrap(op), m, masking)),
+    (OuterProduct::DEF, |op, m, masking| reduce::outer_product(OuterProduct::wrap(op), m, masking)),
+    (Reduction::DEF, |op, m, masking| reduce::reduction(Reduction::wrap(op), m, masking)),
+    (Gather::DEF, memory::indexed),
+    (Scatter::DEF, memory::indexed),
+    (TransferRead::DEF, memory::transfer),
+    (TransferWrite::DEF, memory::transfer),
+];
 
 pub(super) fn mask(op: Mask, mut m: Matcher<'_>) -> Outcome {
     let (mask, passthru, results) = (op.mask(&m), op.passthru(&m), op.results(&m));

@@ -5,8 +5,10 @@
 
 mod arrange;
 mod bitcast;
+mod cells;
 mod lanes;
 mod mask;
+mod memory;
 mod position;
 mod reduce;
 
@@ -32,10 +34,17 @@ pub(crate) fn populate(patterns: &mut Patterns) {
         .add(mask::constant_mask)
         .add(mask::create_mask)
         .add(mask::mask)
+        .add(memory::type_cast)
         .add(position::extract)
         .add(position::insert)
         .add(reduce::scan)
         .add(|_: Fma, m: Matcher<'_>| m.elementwise(|[a, b, c]| a.extended(Gl::Fma, Cl::fma, &[b, c])));
+    for def in [Load::DEF, Store::DEF, MaskedLoad::DEF, MaskedStore::DEF] {
+        patterns.add_for(def, memory::boxed);
+    }
+    for def in [ExpandLoad::DEF, CompressStore::DEF] {
+        patterns.add_for(def, memory::compressed);
+    }
     for &(def, lower) in mask::MASKABLE {
         patterns.add_for(def, move |op, m| lower(op, m, mask::Masking::none(op)));
     }
