@@ -138,6 +138,17 @@ fn power_of_two(exponent: i32) -> f64 {
 }
 
 impl FloatKind {
+    /// Whether every number of `other` is also one of this format, infinities and NaN included.
+    pub fn holds_all(self, other: Self) -> bool {
+        let (own, others) = (self.format(), other.format());
+        let greatest = |kind: Self| kind.decode(kind.format().max_finite_bits());
+        let least = |kind: Self| kind.decode((!kind.format().is_scale()).into());
+        own.non_finite == NonFinite::Ieee
+            && own.fraction_bits >= others.fraction_bits
+            && greatest(self) >= greatest(other)
+            && least(self) <= least(other)
+    }
+
     /// The number that `bits` encode. It is exact, except that NaNs lose their payload.
     pub fn decode(self, bits: u64) -> f64 {
         let format = self.format();

@@ -10,7 +10,7 @@ use spvlower_spirv::{Target, types};
 
 use crate::emit::{Constants, Symbols};
 use crate::memory::{self, Memory};
-use crate::num::{Extensions, NumType};
+use crate::num::{Encodings, Extensions, NumType};
 use crate::settings::Settings;
 
 /// A user's rule for types: the source type that is to stand for another, if the rule applies.
@@ -21,6 +21,7 @@ pub struct Lowering {
     pub(crate) settings: Rc<Settings>,
     pub(crate) constants: Constants,
     pub(crate) extensions: Extensions,
+    pub(crate) encodings: Encodings,
     pub(crate) symbols: Symbols,
     pub(crate) memory: Memory,
     pub(crate) gpu: crate::gpu::State,
@@ -37,6 +38,7 @@ impl Lowering {
             settings: Rc::new(settings),
             constants: Constants::new(m),
             extensions: Extensions::default(),
+            encodings: Encodings::default(),
             symbols: Symbols::default(),
             memory: Memory::default(),
             gpu: Default::default(),

@@ -120,11 +120,10 @@ impl Settings {
 
     #[inline]
     fn can_hold(&self, kind: FloatKind) -> bool {
-        let format = kind.format();
         match kind {
             FloatKind::F16 | FloatKind::BF16 | FloatKind::TF32 | FloatKind::F32 => true,
             FloatKind::F64 => self.target.has(Capability::Float64),
-            _ => kind.width() <= 8 && format.fraction_bits > 0,
+            _ => kind.width() <= 8,
         }
     }
 

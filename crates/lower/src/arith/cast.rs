@@ -1,10 +1,13 @@
 //! The conversions between number types.
 
-use spvlower_dialects::arith;
+use spvlower_dialects::arith::{self, Rounding};
 use spvlower_ir::{FloatKind, Op};
 use spvlower_rewrite::Outcome;
 
 use crate::{Element, Extension, Matcher, Num, Patterns};
+
+/// The type that the scaling conversions first round their scale to.
+const SCALE: FloatKind = FloatKind::F8E8M0FNU;
 
 pub(super) fn populate(patterns: &mut Patterns) {
     patterns
@@ -19,7 +22,29 @@ pub(super) fn populate(patterns: &mut Patterns) {
         .add_for(arith::SIToFP::DEF, |op, m| to_float(op, m, |[x], kind| x.signed_to_float(kind)))
         .add_for(arith::UIToFP::DEF, |op, m| to_float(op, m, |[x], kind| x.unsigned_to_float(kind)))
         .add_for(arith::ExtF::DEF, |op, m| to_float(op, m, |[x], kind| x.convert(kind)))
-        .add_for(arith::TruncF::DEF, |op, m| to_float(op, m, |[x], kind| x.convert(kind)));
+        .add(|op: arith::TruncF, m| {
+            let mode = op.rounding(&m).unwrap_or(Rounding::NearestEven);
+            to_float(op.op(), m, |[x], kind| x.convert_rounding(kind, mode))
+        })
+        .add_for(arith::ScalingExtF::DEF, |op, m| {
+            to_float(op, m, |[x, scale], kind| x.convert(kind) * scale.convert(SCALE).convert(kind))
+        })
+        .add(|op: arith::ScalingTruncF, m| {
+            let mode = op.rounding(&m).unwrap_or(Rounding::NearestEven);
+            to_float(op.op(), m, |[x, scale], kind| {
+                unscale(x, scale.convert(SCALE)).convert_rounding(kind, mode)
+            })
+        });
+}
+
+/// Divides by a power of two. Where the type has every such power, that is a product, which a driver gets right.
+fn unscale<'e>(x: Num<'e>, scale: Num<'e>) -> Num<'e> {
+    match x.element().float_kind() {
+        Some(kind) if kind.holds_all(SCALE) => {
+            x * (2 * SCALE.format().bias - scale.to_bits()).from_bits(SCALE).convert(kind)
+        }
+        kind => x / scale.convert(kind.unwrap_or(SCALE)),
+    }
 }
 
 /// Lowers an op that gives an integer another width.

@@ -1,32 +1,50 @@
 //! The ops on floats.
 
 use spvlower_dialects::arith::{self, AtomicKind, FastMath, FloatPredicate};
+use spvlower_ir::Op;
 use spvlower_rewrite::Outcome;
 use spvlower_spirv::Opcode;
 
-use super::elementwise;
-use crate::{Element, Matcher, Num, Patterns};
+use crate::{Element, Emitter, Matcher, Num, Patterns};
 
 pub(super) fn populate(patterns: &mut Patterns) {
-    elementwise! { patterns, arith:
-        AddF |[a, b]| a + b;
-        SubF |[a, b]| a - b;
-        MulF |[a, b]| a * b;
-        DivF |[a, b]| a / b;
-        NegF |[a]| -a;
-    }
+    patterns
+        .add_for(arith::AddF::DEF, |op, m| binary(op, m, |a, b, _| a + b))
+        .add_for(arith::SubF::DEF, |op, m| binary(op, m, |a, b, _| a - b))
+        .add_for(arith::MulF::DEF, |op, m| binary(op, m, |a, b, _| a * b))
+        .add_for(arith::DivF::DEF, |op, m| binary(op, m, |a, b, flags| a.quotient(b, flags)))
+        .add_for(arith::RemF::DEF, |op, m| binary(op, m, |a, b, flags| a.remainder(b, flags)))
+        .add(|_: arith::NegF, m| m.elementwise(|[a]| -a))
+        .add(lower_comparison);
     for (def, kind) in [
         (arith::MaximumF::DEF, AtomicKind::MaximumF),
         (arith::MinimumF::DEF, AtomicKind::MinimumF),
         (arith::MaxNumF::DEF, AtomicKind::MaxNumF),
         (arith::MinNumF::DEF, AtomicKind::MinNumF),
     ] {
-        patterns.add_for(def, move |op, m| {
-            let flags = FastMath::of(&m, op);
-            m.elementwise(|[a, b]| a.combine_with(kind, b, flags))
-        });
+        patterns.add_for(def, move |op, m| binary(op, m, |a, b, flags| a.combine_with(kind, b, flags)));
     }
-    patterns.add(lower_comparison);
+}
+
+#[inline]
+fn binary(
+    op: Op,
+    m: Matcher<'_>,
+    compute: impl for<'e> Fn(Num<'e>, Num<'e>, FastMath) -> Num<'e>,
+) -> Outcome {
+    let flags = FastMath::of(&m, op);
+    m.elementwise(|[a, b]| with_flags(a.emitter(), flags, || compute(a, b, flags)))
+}
+
+/// Runs `body` with the driver free to contract and reorder its arithmetic, if `flags` allow both. SPIR-V has one
+/// decoration against the two.
+#[inline]
+pub(crate) fn with_flags<R>(e: Emitter<'_>, flags: FastMath, body: impl FnOnce() -> R) -> R {
+    if flags.contains(FastMath::CONTRACT | FastMath::REASSOC) {
+        e.with_exactness(false, body)
+    } else {
+        body()
+    }
 }
 
 fn lower_comparison(op: arith::CmpF, m: Matcher<'_>) -> Outcome {

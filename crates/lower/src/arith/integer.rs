@@ -1,4 +1,7 @@
 //! The ops on integers.
+//!
+//! Overflow flags are dropped. A broken promise gives poison in the source, which is harmless while it goes unused,
+//! but under `NoSignedWrap` it is undefined behaviour.
 
 use spvlower_dialects::arith::{self, IntPredicate};
 

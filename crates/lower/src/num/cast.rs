@@ -1,7 +1,8 @@
 //! Conversions between integers and floats, between floats, and between a float and its bits.
 
-use spvlower_ir::{FloatKind, sign_extend};
-use spvlower_spirv::{Capability, Opcode};
+use spvlower_dialects::arith::Rounding;
+use spvlower_ir::{Attrs, FloatKind, sign_extend};
+use spvlower_spirv::{Capability, Decoration, FPRoundingMode, Opcode, decorated};
 
 use super::{Element, Extension, Num, NumType};
 
@@ -69,28 +70,61 @@ impl<'e> Num<'e> {
 
     /// The nearest float of another kind, ties to even.
     pub fn convert(self, kind: FloatKind) -> Self {
-        let (e, to) = (self.e, Element::Float(kind));
-        let rounds_to_nearest = e.target().is_kernel() || e.target().has(Capability::RoundingModeRTE);
-        match (self.element(), self.as_float()) {
-            (Element::Int(_), _) => e.misused(self.ty.with(to), "took an integer for a float"),
-            (from, _) if from == to => self,
-            (_, Some(known)) => e.constant(self.ty.with(to), known),
-            _ if kind.width() >= 32 => self.held_float().convert_natively(to),
-            (Element::F32, _) if e.is_native(to) && rounds_to_nearest => self.convert_natively(to),
-            (Element::F32, _) if e.is_native(to) => self.round_f32(kind).convert_natively(to),
-            (Element::F32, _) => self.round_f32(kind).retyped(to),
-            (Element::F64, _) => self.narrow_to_odd().convert(kind),
-            _ => self.convert(FloatKind::F32).convert(kind),
+        self.convert_rounding(kind, Rounding::NearestEven)
+    }
+
+    /// The float of another kind that `mode` picks.
+    pub fn convert_rounding(self, kind: FloatKind, mode: Rounding) -> Self {
+        let (e, ty) = (self.e, self.ty.with(Element::Float(kind)));
+        let Element::Float(from) = self.element() else {
+            return e.misused(ty, "took an integer for a float");
+        };
+        let wide = || self.convert_exactly(if from == FloatKind::F64 { from } else { FloatKind::F32 });
+        match self.as_float() {
+            _ if from == kind => self,
+            Some(known) if mode == Rounding::NearestEven => e.constant(ty, known),
+            _ if kind.holds_all(from) => self.convert_exactly(kind),
+            _ if from == FloatKind::F64 && kind == FloatKind::F8E8M0FNU => {
+                self.narrow_to_odd().convert_rounding(kind, mode)
+            }
+            _ => match self.native_rounding(ty.element, mode) {
+                Some(attrs) => self.made(spvlower_spirv::op(Opcode::FConvert), ty, &[wide().value()], attrs),
+                None => wide().round_to(kind, mode).convert_exactly(kind),
+            },
         }
+    }
+
+    /// The decoration with which `OpFConvert` rounds as `mode` says, if it can. On Vulkan it rounds either way,
+    /// unless the kernel asks for nearest.
+    fn native_rounding(self, to: Element, mode: Rounding) -> Option<Attrs> {
+        let target = self.e.target();
+        let has_mode =
+            || target.has(Capability::RoundingModeRTE) && target.has_extension("SPV_KHR_float_controls");
+        let mode = match mode {
+            _ if !self.e.is_native(to) => return None,
+            Rounding::NearestEven => return (target.is_kernel() || has_mode()).then_some(Attrs::EMPTY),
+            _ if !target.is_kernel() => return None,
+            Rounding::Downward => FPRoundingMode::RTN,
+            Rounding::Upward => FPRoundingMode::RTP,
+            Rounding::TowardZero => FPRoundingMode::RTZ,
+            Rounding::NearestAway => return None,
+        };
+        Some(self.e.build(|b| decorated(b, Attrs::EMPTY, Decoration::FPRoundingMode, &[mode as u32])))
     }
 
     /// [`convert`](Self::convert), where either neighbour will do and the target's own conversion is shorter.
     pub fn convert_loosely(self, kind: FloatKind) -> Self {
-        match self.element() {
-            Element::F32 if self.e.is_native(Element::Float(kind)) && self.as_bits().is_none() => {
-                self.convert_natively(Element::Float(kind))
-            }
-            _ => self.convert(kind),
+        let is_native = self.element().float_kind().is_some() && self.e.is_native(Element::Float(kind));
+        if is_native { self.convert_exactly(kind) } else { self.convert(kind) }
+    }
+
+    /// [`convert`](Self::convert), for a number that `kind` has.
+    pub(super) fn convert_exactly(self, kind: FloatKind) -> Self {
+        let to = Element::Float(kind);
+        match self.as_float() {
+            _ if self.element() == to => self,
+            Some(known) => self.e.constant(self.ty.with(to), known),
+            None => self.held_float().convert_natively(self.e.settings.holder(to)).retyped(to),
         }
     }
 
@@ -103,7 +137,7 @@ impl<'e> Num<'e> {
     }
 
     /// An f64 as an f32 whose last bit is set if anything was lost. Rounding that further is as rounding the f64.
-    pub(crate) fn narrow_to_odd(self) -> Self {
+    fn narrow_to_odd(self) -> Self {
         let near = self.convert_natively(Element::F32);
         let (own, back) = (self.abs(), near.convert_natively(Element::F64).abs());
         let toward_zero = near.to_bits() - back.gt(own).zext(32);
@@ -130,7 +164,8 @@ impl<'e> Num<'e> {
             return self.e.constant(ty, known as f64);
         }
         // An integer that f32 would round is past the range of the other narrow formats.
-        let rounds_twice = matches!(kind, FloatKind::BF16 | FloatKind::TF32) && width > 24;
+        let rounds_twice =
+            matches!(kind, FloatKind::BF16 | FloatKind::TF32 | FloatKind::F8E8M0FNU) && width > 24;
         match kind {
             _ if self.element().float_kind().is_some() => self.e.misused(ty, "took a float for an integer"),
             _ if width == 1 => self.select(self.e.constant(ty, if is_signed { -1 } else { 1 }), 0),
@@ -147,6 +182,9 @@ impl<'e> Num<'e> {
             FloatKind::F32 | FloatKind::F64 => {
                 let opcode = if is_signed { Opcode::ConvertSToF } else { Opcode::ConvertUToF };
                 self.instruction(opcode, ty, &[self.widened(extension).value()])
+            }
+            FloatKind::F16 | FloatKind::BF16 if width <= kind.format().fraction_bits + 1 => {
+                self.int_to_float(FloatKind::F32, extension).convert_exactly(kind)
             }
             _ => self.int_to_float(FloatKind::F32, extension).convert(kind),
         }

@@ -89,6 +89,7 @@ impl<'e> Num<'e> {
     pub(super) fn negate_float(self, kind: FloatKind) -> Self {
         let format = kind.format();
         match self.as_bits() {
+            _ if kind == FloatKind::F8E8M0FNU => self,
             _ if format.non_finite == NonFinite::NanIsNegativeZero => 0.0 - self,
             Some(bits) => self.e.constant_bits(self.ty, bits ^ format.sign_mask()),
             None => self.instruction(Opcode::FNegate, self.ty, &[self.value()]),
@@ -98,9 +99,9 @@ impl<'e> Num<'e> {
     /// An emulated result is rounded twice, to f32 and to its own format. That equals rounding once, since f32 has
     /// over twice the precision.
     pub(super) fn float_op(self, op: FloatOp, rhs: Self) -> Self {
-        if self.element().float_kind().is_none() {
+        let Element::Float(kind) = self.element() else {
             return self.e.misused(self.ty, "divided integers without saying whether they are signed");
-        }
+        };
         let (opcode, fold): (_, fn(f64, f64) -> f64) = match op {
             FloatOp::Add => (Opcode::FAdd, |a, b| a + b),
             FloatOp::Sub => (Opcode::FSub, |a, b| a - b),
@@ -110,6 +111,9 @@ impl<'e> Num<'e> {
         if let Some((a, b)) = self.as_float().zip(rhs.as_float()) {
             // The sign of a NaN depends on the host.
             return self.like(Some(fold(a, b)).filter(|result| !result.is_nan()).unwrap_or(f64::NAN));
+        }
+        if op == FloatOp::Div && self.holder() != self.element() {
+            return self.small_quotient(rhs, kind);
         }
         self.made(spvlower_spirv::op(opcode), self.ty, &[self.value(), rhs.value()], self.exactness())
             .rounded()

@@ -98,7 +98,8 @@ methods! {
     /// The unsigned remainder.
     urem = |a, b| a.int_op(IntOp::URem, b);
     /// The signed remainder, which has the sign of `self`.
-    srem = |a, b| a.int_op(IntOp::SRem, b);
+    // The divisor's sign plays no part, and the most negative number overflows when it is divided by -1.
+    srem = |a, b| a.int_op(IntOp::SRem, if a.e.is_native(a.element()) { b.abs() } else { b });
     /// Shifts right, and copies of the sign bit in.
     sar = |a, b| a.int_op(IntOp::Sar, b);
     /// The unsigned minimum.
@@ -146,7 +147,14 @@ impl Num<'_> {
             _ if width == 1 => self,
             _ if self.holder() != self.element() => {
                 let [first, second] = op.extensions();
-                self.widened(first).int_op(op, rhs.widened(second)).retyped(self.element()).noted(first)
+                let result = self.widened(first).int_op(op, rhs.widened(second)).retyped(self.element());
+                match op {
+                    IntOp::And if self.is_extended(Extension::Zero) || rhs.is_extended(Extension::Zero) => {
+                        result.noted(Extension::Zero)
+                    }
+                    IntOp::And | IntOp::Or | IntOp::Xor => result.noted_as_both(self, rhs),
+                    _ => result.noted(first),
+                }
             }
             _ if self.is_two_words() => self.words_op(op, rhs),
             _ => self.native_op(op, rhs),
@@ -232,7 +240,10 @@ impl Num<'_> {
             Slt if width == 1 => return self & !rhs,
             Sle if width == 1 => return self | !rhs,
             _ if self.holder() != self.element() => {
-                let extension = if matches!(test, Slt | Sle) { Extension::Sign } else { Extension::Zero };
+                // Sign extension keeps the unsigned order too, so it serves wherever it is there already.
+                let is_ready = |num: Self| num.as_bits().is_some() || num.is_extended(Extension::Sign);
+                let is_signed = matches!(test, Slt | Sle) || (is_ready(self) && is_ready(rhs));
+                let extension = if is_signed { Extension::Sign } else { Extension::Zero };
                 return self.widened(extension).int_test(test, rhs.widened(extension));
             }
             _ if self.is_two_words() => return self.words_test(test, rhs),

@@ -36,6 +36,11 @@ impl<'e> Num<'e> {
         self.e.vector(&self.each_lane().map(compute).collect::<Nums>())
     }
 
+    /// The vector of what `compute` makes of each lane of this and of `other`.
+    pub(super) fn zip_lanes(self, other: Self, compute: impl Fn(Self, Self) -> Self) -> Self {
+        self.e.vector(&self.each_lane().zip(other.each_lane()).map(|(a, b)| compute(a, b)).collect::<Nums>())
+    }
+
     /// This scalar in each of `lanes`. A vector of that many stays as it is.
     #[inline]
     pub fn splat(self, lanes: usize) -> Self {
@@ -101,7 +106,7 @@ impl<'e> Emitter<'e> {
     }
 
     /// The lane that `scalar` was extracted from, if it was.
-    fn origin(self, scalar: Value) -> Option<Lane> {
+    pub(super) fn origin(self, scalar: Value) -> Option<Lane> {
         self.shared(|b, lowering| {
             let extract = b.producer(scalar).filter(|&made| b.def(made) == op(Opcode::CompositeExtract))?;
             let lane = lowering.constants.lanes.iter().position(|&attrs| attrs == b.attrs_of(extract))?;

@@ -17,7 +17,9 @@ mod float;
 mod integer;
 mod lanes;
 mod operators;
+mod quotient;
 mod resize;
+mod rounding;
 mod small_float;
 mod types;
 mod words;
@@ -25,6 +27,7 @@ mod words;
 pub use operators::{IntoNum, Literal};
 pub use resize::Extension;
 pub(crate) use resize::Extensions;
+pub(crate) use small_float::Encodings;
 use smallvec::SmallVec;
 use spvlower_ir::{AttrKind, Attrs, FloatKind, Module, OpDef, Value, Values};
 use spvlower_spirv::{Cl, Gl, Opcode};
@@ -189,11 +192,8 @@ impl<'e> Num<'e> {
             _ => {
                 // Before SPIR-V 1.4 a vector needs a condition for each lane.
                 let condition = if self.e.target().version().minor() < 4 { self.splat(lanes) } else { self };
-                self.instruction(
-                    Opcode::Select,
-                    then.ty,
-                    &[condition.value(), then.value(), otherwise.value()],
-                )
+                let operands = [condition.value(), then.value(), otherwise.value()];
+                self.instruction(Opcode::Select, then.ty, &operands).noted_as_both(then, otherwise)
             }
         }
     }

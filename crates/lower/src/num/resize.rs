@@ -117,7 +117,11 @@ impl Num<'_> {
         }
     }
 
-    fn is_extended(self, extension: Extension) -> bool {
+    /// Whether the value that holds it has upper bits as `extension` says. A constant is held with zeros there.
+    pub(super) fn is_extended(self, extension: Extension) -> bool {
+        if let (Held::Splat(bits), Extension::Sign) = (self.held, extension) {
+            return bits >> (self.width() - 1) == 0;
+        }
         let Some((value, width)) = self.top().filter(|_| extension != Extension::Any) else { return true };
         match self.e.shared(|_, lowering| lowering.extensions.0.get(&value).copied()) {
             Some((known, from)) if known == extension => from <= width,
@@ -130,6 +134,27 @@ impl Num<'_> {
     pub(super) fn noted(self, extension: Extension) -> Self {
         if let Some((value, width)) = self.top().filter(|_| !self.is_extended(extension)) {
             self.e.shared(|_, lowering| lowering.extensions.0.insert(value, (extension, width)));
+        }
+        self
+    }
+
+    /// [`noted`](Self::noted), for a number whose upper bits extend it in any way that those of `a` and `b` both do.
+    #[inline]
+    pub(super) fn noted_as_both(self, a: Self, b: Self) -> Self {
+        if !matches!(self.element(), Element::Int(_)) || self.top().is_none() {
+            return self;
+        }
+        let is_shared = |&extension: &Extension| a.is_extended(extension) && b.is_extended(extension);
+        [Extension::Zero, Extension::Sign]
+            .into_iter()
+            .find(is_shared)
+            .map_or(self, |shared| self.noted(shared))
+    }
+
+    /// Records that this `i32` has only zeros above its low `width` bits.
+    pub(super) fn with_zeros_from(self, width: u32) -> Self {
+        if let Held::One(value) = self.held {
+            self.e.shared(|_, lowering| lowering.extensions.0.insert(value, (Extension::Zero, width)));
         }
         self
     }

@@ -1,15 +1,18 @@
-//! Floats that are narrower than f32, held in one: rounding to them, and their encodings.
-//!
-//! All of it works on bits, or on floats in ways that are exact, so no driver's rounding or flushing shows.
+//! The encodings of floats that are narrower than f32, and held in one.
 
-use spvlower_ir::{FloatFormat, FloatKind, NonFinite};
-use spvlower_spirv::{Cl, Gl};
+use rustc_hash::FxHashMap;
+use spvlower_ir::{Attrs, FloatFormat, FloatKind, NonFinite, Value};
+use spvlower_spirv::{Gl, gl};
 
-use super::{Element, Num};
+use super::{Element, Num, NumType, Nums};
 
 const F32: FloatFormat = FloatKind::F32.format();
 const SIGN: u64 = F32.sign_mask();
 const INFINITY: u64 = F32.exponent_mask();
+
+/// For a float that was decoded, what it was decoded from. A copy then moves bits, and decodes nothing.
+#[derive(Default)]
+pub(crate) struct Encodings(FxHashMap<(Value, FloatKind), (Value, NumType)>);
 
 /// The bits of the f32 that holds the `kind` encoded by `bits`. A NaN keeps its payload where f32 can.
 pub(super) fn widen(kind: FloatKind, bits: u64) -> u32 {
@@ -32,7 +35,7 @@ impl Small {
         F32.fraction_bits - self.0.format().fraction_bits
     }
 
-    /// Whether it is just the top bits of an f32.
+    /// Whether it is just some of the top bits of an f32.
     fn has_range_of_f32(self) -> bool {
         self.0.format().exponent_bits == F32.exponent_bits
     }
@@ -42,69 +45,41 @@ impl Small {
         ((F32.bias - self.0.format().bias) as u64) << F32.fraction_bits
     }
 
-    fn least_normal(self) -> u64 {
-        self.rebias() + (1 << F32.fraction_bits)
-    }
-
-    fn greatest(self) -> u64 {
-        widen(self.0, self.0.format().max_finite_bits()).into()
-    }
-
     /// The distance between its subnormals.
     fn quantum(self) -> f64 {
         self.0.decode(1)
     }
 
-    /// A magnitude that is subnormal in this format, in units of the quantum. A greater one is clamped.
-    fn quanta(self, magnitude: Num<'_>) -> Num<'_> {
-        magnitude.umin(self.least_normal()).from_bits(FloatKind::F32) * (1.0 / self.quantum())
-    }
-
-    fn round(self, x: Num<'_>) -> Num<'_> {
-        let bits = x.to_bits();
-        let (magnitude, half) = (bits & !SIGN, 1u64 << (self.dropped() - 1));
-        let mut rounded = (magnitude + (half - 1) + (magnitude >> self.dropped() & 1)) & !(2 * half - 1);
-        let non_finite = self.0.format().non_finite;
-        if !self.has_range_of_f32() {
-            let subnormal = self.quanta(magnitude).extended(Gl::RoundEven, Cl::rint, &[]) * self.quantum();
-            let overflow = match non_finite {
-                NonFinite::Ieee => INFINITY,
-                NonFinite::None => self.greatest(),
-                _ => F32.nan_bits(),
-            };
-            rounded = rounded.ugt(self.greatest()).select(overflow, rounded);
-            rounded = magnitude.ult(self.least_normal()).select(subnormal.to_bits(), rounded);
-        }
-        if non_finite != NonFinite::None {
-            rounded = magnitude.ugt(INFINITY).select(F32.nan_bits(), rounded);
-        }
-        let mut sign = bits & SIGN;
-        if non_finite == NonFinite::NanIsNegativeZero {
-            sign = rounded.eq(0).select(0, sign);
-        }
-        (rounded | sign).from_bits(FloatKind::F32)
-    }
-
     fn encode(self, x: Num<'_>) -> Num<'_> {
         let (bits, format) = (x.to_bits(), self.0.format());
-        if self.has_range_of_f32() {
+        if self.0 == FloatKind::F8E8M0FNU {
+            return (bits & INFINITY) >> self.dropped();
+        } else if self.has_range_of_f32() {
             return bits >> self.dropped();
         }
-        let magnitude = bits & !SIGN;
+        let (magnitude, least_normal) = (bits & !SIGN, self.rebias() + (1 << F32.fraction_bits));
+        // Clamped, since the conversion is undefined out of range.
+        let quanta = magnitude.umin(least_normal).from_bits(FloatKind::F32) * (1.0 / self.quantum());
         let normal = (magnitude - self.rebias()) >> self.dropped();
-        let finite =
-            magnitude.ult(self.least_normal()).select(self.quanta(magnitude).to_unsigned(32), normal);
-        let non_finite = match format.non_finite {
-            NonFinite::Ieee => magnitude >> self.dropped() & (format.sign_mask() - 1),
-            _ => bits.like(format.nan_bits()),
+        let finite = magnitude.ult(least_normal).select(quanta.to_unsigned(32), normal);
+        let or_else = |non_finite| magnitude.uge(INFINITY).select(non_finite, finite);
+        let unsigned = match format.non_finite {
+            NonFinite::None => finite,
+            NonFinite::Ieee => or_else(magnitude >> self.dropped() & (format.sign_mask() - 1)),
+            _ => or_else(bits.like(format.nan_bits())),
         };
-        magnitude.uge(INFINITY).select(non_finite, finite)
-            | bits >> (32 - self.0.width()) & format.sign_mask()
+        unsigned | bits >> (32 - self.0.width()) & format.sign_mask()
     }
 
     /// The bits of `encoded` above the format's width are ignored.
     fn decode(self, encoded: Num<'_>) -> Num<'_> {
         let format = self.0.format();
+        if self.0 == FloatKind::F8E8M0FNU {
+            // The top bit of the fraction makes a subnormal of the least exponent, and a NaN of the greatest.
+            let is_at_an_end = ((encoded + 1) & 0xFE).eq(0);
+            let fraction = is_at_an_end.select(encoded.like(F32.nan_bits() - INFINITY), 0);
+            return (encoded << self.dropped() & INFINITY | fraction).from_bits(FloatKind::F32);
+        }
         let top = encoded << (32 - self.0.width());
         if self.has_range_of_f32() {
             return top.from_bits(FloatKind::F32);
@@ -125,32 +100,60 @@ impl Small {
 }
 
 impl Num<'_> {
-    /// If this is an emulated float that an instruction has just made: the nearest number that its format has.
-    #[inline]
-    pub(super) fn rounded(self) -> Self {
-        match self.element() {
-            Element::Float(kind) if self.holder() != self.element() => {
-                self.held_float().round_f32(kind).retyped(self.element())
-            }
-            _ => self,
-        }
-    }
-
-    /// The nearest `kind` to this f32, ties to even, as an f32.
-    pub(super) fn round_f32(self, kind: FloatKind) -> Self {
-        match self.as_float() {
-            Some(known) => self.like(kind.decode(kind.encode(known))),
-            None => self.e.routine(kind.name(), [self], |[x]| [Small(kind).round(x)])[0],
-        }
-    }
-
     /// The encoding of this emulated float, in the low bits of an `i32`.
     pub(super) fn encode_small(self, kind: FloatKind) -> Self {
-        Small(kind).encode(self.held_float())
+        if let Some(known) = self.known_encoding(kind) {
+            return known;
+        }
+        let encoded = match self.has_half_instructions(kind) {
+            // The number is one that f16 has, so it does not matter which way the instruction rounds.
+            true => self.held_float().map_lanes(|lane| {
+                let pair = self.e.vector(&[lane, lane.like(0)]);
+                let word =
+                    self.made(gl(Gl::PackHalf2x16), Element::I32.into(), &[pair.value()], Attrs::EMPTY);
+                word.with_zeros_from(kind.width())
+            }),
+            false => Small(kind).encode(self.held_float()),
+        };
+        encoded.with_zeros_from(kind.width())
     }
 
     /// The emulated float that the low bits of this `i32` encode.
     pub(super) fn decode_small(self, kind: FloatKind) -> Self {
-        Small(kind).decode(self).retyped(Element::Float(kind))
+        let decoded = match self.has_half_instructions(kind) {
+            true => self.map_lanes(|lane| {
+                let pair = NumType::new(Element::F32, 2);
+                self.made(gl(Gl::UnpackHalf2x16), pair, &[lane.value()], Attrs::EMPTY).lane(0)
+            }),
+            false => Small(kind).decode(self),
+        };
+        if decoded.as_bits().is_none() {
+            let (key, encoding) = ((decoded.value(), kind), (self.value(), self.ty));
+            self.e.shared(|_, lowering| lowering.encodings.0.insert(key, encoding));
+        }
+        decoded.retyped(Element::Float(kind))
+    }
+
+    fn has_half_instructions(self, kind: FloatKind) -> bool {
+        kind == FloatKind::F16 && !self.e.target().is_kernel()
+    }
+
+    /// What this float was decoded from, whole or lane by lane.
+    fn known_encoding(self, kind: FloatKind) -> Option<Self> {
+        let find = |value| {
+            let (encoded, ty) =
+                self.e.shared(|_, lowering| lowering.encodings.0.get(&(value, kind)).copied())?;
+            Some(self.e.adopt(ty, &[encoded]))
+        };
+        if let Some(bits) = self.as_bits() {
+            return Some(self.e.constant_bits(self.ty.with(Element::I32), bits));
+        }
+        find(self.value()).or_else(|| match self.lanes() {
+            1 => self.e.origin(self.value()).and_then(|(vector, lane)| Some(find(vector)?.lane(lane))),
+            _ => {
+                let lanes: Option<Nums> = self.each_lane().map(|lane| lane.known_encoding(kind)).collect();
+                Some(self.e.vector(&lanes?))
+            }
+        })
     }
 }

@@ -48,7 +48,7 @@ impl Conversion {
         let loses_nothing = match self {
             Self::Bits => m.is::<Bitcast>(earlier),
             Self::Float => {
-                m.is::<ExtF>(earlier) && holds_all(foldable_kind(m, input)?, foldable_kind(m, result)?)
+                m.is::<ExtF>(earlier) && foldable_kind(m, input)?.holds_all(foldable_kind(m, result)?)
             }
             Self::Signed | Self::Unsigned => {
                 let resizes =
@@ -97,16 +97,6 @@ impl Conversion {
             }
         }
     }
-}
-
-/// Whether every number of `narrow` is one of `wide`.
-fn holds_all(wide: FloatKind, narrow: FloatKind) -> bool {
-    let (wide, narrow) = (wide.format(), narrow.format());
-    wide.non_finite == spvlower_ir::NonFinite::Ieee
-        && wide.fraction_bits >= narrow.fraction_bits
-        && (wide.exponent_bits > narrow.exponent_bits
-            || (wide.exponent_bits, wide.bias, wide.non_finite)
-                == (narrow.exponent_bits, narrow.bias, narrow.non_finite))
 }
 
 /// The float nearest to `value`, rounded once.
