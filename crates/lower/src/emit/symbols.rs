@@ -16,7 +16,7 @@ type NumTypes = SmallVec<[NumType; 4]>;
 #[derive(Default)]
 pub(crate) struct Symbols {
     tables: FxHashMap<Op, SymbolTable>,
-    routines: FxHashMap<(Op, &'static str, NumTypes), Routine>,
+    routines: FxHashMap<(Op, &'static str, u8, NumTypes), Routine>,
     variables: FxHashMap<(Op, &'static str, Type), Attrs>,
 }
 
@@ -86,8 +86,20 @@ impl<'e> Emitter<'e> {
         arguments: [Num<'e>; N],
         body: impl FnOnce([Num<'e>; N]) -> [Num<'e>; R],
     ) -> [Num<'e>; R] {
+        self.routine_variant(name, 0, arguments, body)
+    }
+
+    /// [`routine`](Self::routine), for a `body` that also depends on `variant`.
+    pub(crate) fn routine_variant<const N: usize, const R: usize>(
+        self,
+        name: &'static str,
+        variant: u8,
+        arguments: [Num<'e>; N],
+        body: impl FnOnce([Num<'e>; N]) -> [Num<'e>; R],
+    ) -> [Num<'e>; R] {
         let values: Values = arguments.iter().flat_map(|argument| argument.values()).collect();
-        let key = (self.symbol_scope().0, name, arguments.iter().map(|argument| argument.ty()).collect());
+        let key =
+            (self.symbol_scope().0, name, variant, arguments.iter().map(|argument| argument.ty()).collect());
         let known = self.shared(|_, lowering| lowering.symbols.routines.get(&key).cloned());
         let routine = known.unwrap_or_else(|| {
             let routine = self.define_routine(name, &values, |mut parameters| {
