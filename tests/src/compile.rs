@@ -71,7 +71,7 @@ impl TestTarget {
     }
 
     #[track_caller]
-    fn words(&self, compiler: &Compiler, source: &str) -> Vec<u32> {
+    pub(crate) fn words(&self, compiler: &Compiler, source: &str) -> Vec<u32> {
         match compiler.compile_text("test.mlir", source) {
             Ok(words) => words,
             Err(error) => panic!("this does not compile for {self}:\n{source}\n{error}"),

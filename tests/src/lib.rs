@@ -13,6 +13,7 @@
 mod compile;
 mod data;
 mod interface;
+pub mod math;
 mod opencl;
 mod pipeline;
 mod target;
