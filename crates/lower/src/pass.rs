@@ -32,7 +32,7 @@ macro_rules! families {
             }
 
             /// The pass `convert-DIALECT-to-spirv`, which runs this family alone. That of `gpu` converts each
-            /// `gpu.module` whole.
+            /// `gpu.module` whole, and that of `scf` what loop bodies are made of too, as MLIR's do.
             pub const fn pass(self) -> PassInfo {
                 match self {
                     $(Self::$family => {
@@ -67,6 +67,10 @@ impl Family {
     fn alone(self, conversion: ToSpirv) -> Box<dyn Pass> {
         match self {
             Self::Gpu => Box::new(crate::gpu::ConvertModules::new(conversion)),
+            Self::Scf => {
+                let families = [Self::Arith, Self::Func, Self::Index, Self::MemRef, Self::Scf];
+                Box::new(families.into_iter().fold(conversion, ToSpirv::family))
+            }
             _ => Box::new(conversion.family(self)),
         }
     }
