@@ -1,13 +1,14 @@
 //! Lowers the `cf` dialect branch for branch. That is enough for OpenCL; Vulkan needs
 //! [`LiftCfToScf`](crate::prepare::LiftCfToScf) instead.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvlower_dialects::cf;
 use spvlower_ir::{Block, Op, Value, Values};
 use spvlower_rewrite::{NoMatch, Outcome};
 use spvlower_spirv::ops::{Branch, BranchConditional, Switch};
 
 use crate::func::{is_in_spirv_module, values_of};
+use crate::scf::CASE_LIMIT;
 use crate::{Emitter, Matcher, Patterns};
 
 pub(crate) fn populate(patterns: &mut Patterns) {
@@ -68,7 +69,10 @@ fn conditional(op: cf::CondBr, m: Matcher<'_>) -> Outcome {
 fn switch(op: cf::Switch, m: Matcher<'_>) -> Outcome {
     check_allowed(&m, op.op())?;
     let (flag, default) = (op.flag(&m), (op.default_dest(&m), op.default_arguments(&m).to_vec()));
-    let mut seen = rustc_hash::FxHashSet::default();
+    if op.case_dests(&m).len() > CASE_LIMIT {
+        return Err(format!("it has more than {CASE_LIMIT} cases, so `lift-cf-to-scf` must split it").into());
+    }
+    let mut seen = FxHashSet::default();
     let cases = op.cases(&m).filter(|case| seen.insert(case.0));
     let (cases, sources): (Vec<_>, Vec<_>) =
         cases.map(|(case, block, values)| (case, (block, values.to_vec()))).unzip();

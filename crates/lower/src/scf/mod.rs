@@ -9,7 +9,10 @@ use spvlower_rewrite::{NoMatch, Outcome};
 
 use crate::func::{is_in_spirv_module, map_all, values_of};
 use crate::prepare::is_memref;
-use crate::{Emitter, Matcher, Patterns};
+use crate::{Element, Emitter, Matcher, Num, Patterns};
+
+/// The most cases that SPIR-V allows in one `OpSwitch`.
+pub(crate) const CASE_LIMIT: usize = 16383;
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     patterns.add(if_else).add(while_loop).add(index_switch).add(execute_region);
@@ -78,7 +81,7 @@ fn while_loop(op: scf::While, m: Matcher<'_>) -> Outcome {
         let test = |state: Values| {
             let mut passed = run_region(e, before, 0, &state);
             let condition = passed.remove(0);
-            (e.adopt(crate::Element::BOOL, &[condition]), passed)
+            (e.adopt(Element::BOOL, &[condition]), passed)
         };
         let results =
             e.while_loop(operand_values(e, op.op()), test, |passed| run_region(e, after, 0, &passed));
@@ -98,9 +101,16 @@ fn index_switch(op: scf::IndexSwitch, m: Matcher<'_>) -> Outcome {
     if let Some(case) = cases.iter().find(|&&case| !seen.insert(zero_extend(case, width))) {
         return Err(format!("its case {case} equals another, since an index has {width} bits").into());
     }
-    m.emit(|e| {
-        let arm = |case: Option<usize>| run_region(e, case.map_or(default, |case| regions[case]), 0, &[]);
-        map_results(e, op.op(), &e.switch(e.num(selector), &cases, arm));
+    m.emit(|e| map_results(e, op.op(), &switch(e.num(selector), &cases, &regions, default)))
+}
+
+/// Cases that one `OpSwitch` has no room for go in another, under its default.
+fn switch(selector: Num<'_>, cases: &[i64], regions: &[Region], default: Region) -> Values {
+    let (e, count) = (selector.emitter(), cases.len().min(CASE_LIMIT));
+    e.switch(selector, &cases[..count], |case| match case {
+        Some(case) => run_region(e, regions[case], 0, &[]),
+        None if count == cases.len() => run_region(e, default, 0, &[]),
+        None => switch(selector, &cases[count..], &regions[count..], default),
     })
 }
 
