@@ -1,10 +1,10 @@
 //! The control-flow graph of a region: order, predecessors and dominance.
 
-use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, Walker};
 use rustc_hash::FxHashMap;
 
+use crate::dominators::immediate_dominators;
 use crate::*;
 
 /// A snapshot of the branches between the blocks of one region.
@@ -47,18 +47,18 @@ impl Cfg {
         let (graph, entry) = (&self.graph, NodeIndex::new(0));
         let mut order: Vec<NodeIndex> = DfsPostOrder::new(graph, entry).iter(graph).collect();
         order.reverse();
-        let dominators = simple_fast(graph, entry);
+        let dominators = immediate_dominators(graph, entry);
 
         // A dominator precedes what it dominates, so sizes add up backwards and intervals divide forwards.
         let mut sizes = vec![1; graph.node_count()];
         for &node in order.iter().rev() {
-            if let Some(parent) = dominators.immediate_dominator(node) {
+            if let Some(parent) = dominators[node.index()] {
                 sizes[parent.index()] += sizes[node.index()];
             }
         }
         let mut next_free = vec![0; graph.node_count()];
         for &node in &order {
-            let (parent, size) = (dominators.immediate_dominator(node), sizes[node.index()]);
+            let (parent, size) = (dominators[node.index()], sizes[node.index()]);
             let enter = parent.map_or(0, |parent| next_free[parent.index()]);
             if let Some(parent) = parent {
                 next_free[parent.index()] += size;

@@ -10,6 +10,7 @@ pub mod builtin;
 mod cfg;
 mod clone;
 pub mod def;
+mod dominators;
 mod edit;
 mod error;
 mod float;
