@@ -183,11 +183,13 @@ impl Module {
     /// Whether removing `op` changes nothing, provided that its results are unused.
     pub fn is_removable(&self, op: Op) -> bool {
         let traits = self.def(op).traits;
-        if traits.contains(Traits::RECURSIVE) {
+        if traits.contains(Traits::TERMINATOR) {
+            return false;
+        } else if traits.contains(Traits::RECURSIVE) {
             let harmless = Traits::REMOVABLE | Traits::RECURSIVE;
             return self.walk(op).all(|inner| self.def(inner).traits.intersects(harmless));
         }
-        traits.intersects(Traits::REMOVABLE) && !traits.contains(Traits::TERMINATOR)
+        traits.intersects(Traits::REMOVABLE)
     }
 }
 
