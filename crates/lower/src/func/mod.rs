@@ -3,6 +3,7 @@
 //! A function takes a parameter for each SPIR-V value of each argument. If its results come to more than one value,
 //! it returns a struct of them.
 
+mod argument;
 mod interface;
 
 use spvlower_dialects::func;
@@ -15,6 +16,11 @@ pub(crate) use interface::lower_kernel;
 
 use crate::prepare::is_memref;
 use crate::{Emitter, Matcher, Patterns};
+
+/// The most parameters that SPIR-V allows a function.
+const PARAMETER_LIMIT: usize = 255;
+/// The most members that it allows a struct.
+const MEMBER_LIMIT: usize = 16383;
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     patterns.add(function).add(call).add_for(func::Return::DEF, lower_return);
@@ -87,26 +93,22 @@ pub(crate) fn lower_helper(op: Op, mut m: Matcher<'_>, prologue: impl FnOnce(Emi
     }
     m.emit(|e| {
         let returned = e.build(|b| returned_type(b, &returned));
-        define(e, op, &parameters, returned, |arguments, parameters| {
+        define(e, op, &parameters, returned, |_, arguments, parameters| {
             map_all(e, &arguments[..inputs.len()], parameters);
             prologue(e);
         });
     })
 }
 
-/// The most parameters of a function, and members of a struct, that SPIR-V allows.
-const PARAMETER_LIMIT: usize = 255;
-const MEMBER_LIMIT: usize = 16383;
-
 /// Makes the `spirv.func` for `source`, and converts the body into it. `receive` runs first, at its start: it gets
-/// the arguments of the source's entry block and the new parameters.
+/// the new function, the arguments of the source's entry block and the new parameters.
 fn define(
     e: Emitter<'_>,
     source: Op,
     parameters: &[Type],
     returned: Option<Type>,
-    receive: impl FnOnce(&[Value], &[Value]),
-) -> Op {
+    receive: impl FnOnce(Op, &[Value], &[Value]),
+) {
     let (function, body) = e.build(|b| {
         let name = b.symbol_name(source).unwrap_or_else(|| b.name("function"));
         let control =
@@ -120,10 +122,9 @@ fn define(
     if let Some(entry) = e.read(|m| m.entry(body)) {
         let arguments = e.rewrite(|rw| rw.retire_arguments(entry));
         let parameters: Values = e.rewrite(|rw| parameters.iter().map(|&ty| rw.add_arg(entry, ty)).collect());
-        at_start(e, entry, || receive(&arguments, &parameters));
+        at_start(e, entry, || receive(function, &arguments, &parameters));
         e.rewrite(|rw| rw.convert_region(body));
     }
-    function
 }
 
 fn at_start(e: Emitter<'_>, entry: Block, body: impl FnOnce()) {
