@@ -4,15 +4,15 @@
 //! a pointer to a buffer at all. Inlining works from the callers down, so each op of the output is copied once.
 
 use petgraph::visit::EdgeRef;
-use spvlower_dialects::func;
+use spvlower_dialects::{func, gpu};
 use spvlower_ir::{Cursor, Mapping, Module, Op, Result, Values};
 
 use super::calls::{CallGraph, remove_unreached};
 use super::{GROWTH_LIMIT, check_nesting, device_functions, is_kernel, is_memref, pass};
 
 pass! {
-    /// Inlines every call of a kernel, and of a function that takes or returns a memref. Other calls stay. If it
-    /// inlines any, it removes the functions that no kernel then reaches. A function of several
+    /// Inlines every call of a kernel, and of a function that takes or returns a memref or depends on the
+    /// workgroup size. Other calls stay. If it inlines any, it removes the functions that no kernel then reaches. A function of several
     /// blocks must have been through [`LiftCfToScf`](super::LiftCfToScf).
     InlineMemRefCalls = "inline-memref-calls", "Inline the functions that take or return memrefs", run
 }
@@ -20,7 +20,9 @@ pass! {
 fn run(m: &mut Module, root: Op) -> Result<()> {
     for functions in device_functions(m, root) {
         let Some(calls) = CallGraph::new(m, &functions)? else { continue };
-        let is_inlined: Vec<bool> = functions.iter().map(|&function| must_inline(m, function)).collect();
+        let is_inlined: Vec<bool> = (functions.iter().zip(need_their_kernel(m, &calls)))
+            .map(|(&function, needs_kernel)| must_inline(m, function, needs_kernel))
+            .collect();
         if !calls.graph.edge_references().any(|call| is_inlined[call.target().index()]) {
             continue;
         }
@@ -37,12 +39,25 @@ fn run(m: &mut Module, root: Op) -> Result<()> {
     Ok(())
 }
 
-fn must_inline(m: &Module, function: Op) -> bool {
+/// For each function, whether it or one that it calls depends on the workgroup size, which each kernel has its own of.
+fn need_their_kernel(m: &Module, calls: &CallGraph) -> Vec<bool> {
+    let mut needs = vec![false; calls.graph.node_count()];
+    for &node in calls.callees_first.iter().filter(|&&node| !is_kernel(m, calls.graph[node])) {
+        needs[node.index()] = calls.graph.neighbors(node).any(|callee| needs[callee.index()])
+            || m.walk(calls.graph[node]).any(|op| m.is::<gpu::BlockDim>(op) || m.is::<gpu::AllReduce>(op));
+    }
+    needs
+}
+
+fn must_inline(m: &Module, function: Op, needs_kernel: bool) -> bool {
     let (inputs, results) = func::signature_of(m, function);
     let is_one_block = m
         .body(function)
         .is_some_and(|entry| m.terminator(entry).is_some_and(|end| m.is::<func::Return>(end)));
-    is_one_block && (is_kernel(m, function) || inputs.iter().chain(results).any(|&ty| is_memref(m, ty)))
+    is_one_block
+        && (needs_kernel
+            || is_kernel(m, function)
+            || inputs.iter().chain(results).any(|&ty| is_memref(m, ty)))
 }
 
 /// Counts the copies before any is made, since a few lines of calls can ask for exponentially many.
