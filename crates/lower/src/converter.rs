@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use spvlower_dialects::gpu::MmaMatrix;
 use spvlower_ir::{Module, Type, TypeKind, Types};
 use spvlower_rewrite::NoMatch;
 use spvlower_rewrite::convert::TypeConverter;
@@ -69,6 +70,9 @@ impl TypeConverter for Lowering {
     fn convert_type(&mut self, m: &mut Module, ty: Type) -> Result<Types, NoMatch> {
         let ty = self.rules.iter().rev().find_map(|rule| rule(m, ty)).unwrap_or(ty);
         let one = |ty| Types::from_slice(&[ty]);
+        if let Some(matrix) = MmaMatrix::of(m, ty) {
+            return crate::gpu::matrix_type(m, self, matrix).map(one);
+        }
         match *m.type_kind(ty) {
             TypeKind::Dialect(def, _) if def.name.starts_with("spirv.") => Ok(one(ty)),
             TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef { .. } => memory::convert_type(m, self, ty),

@@ -226,6 +226,7 @@ impl ToSpirv {
                 m.op_name(op).starts_with("spirv.") || (others != Legality::Illegal && is_border(m, op));
             if stays { Legality::Legal } else { others }
         })?;
+        crate::gpu::finish(m, op, &lowering);
         if lowering.has_exact_arithmetic && lowering.target().is_kernel() && m.is::<ops::ModuleOp>(op) {
             forbid_contraction(m, op);
         }

@@ -16,7 +16,7 @@ use crate::{Emitter, Matcher};
 
 /// MLIR refuses the spellings of these that start with `spirv.`.
 const PUSH_CONSTANT: &str = "spvlower.push_constant";
-const NON_WRITABLE: &str = "spvlower.non_writable";
+pub(crate) const NON_WRITABLE: &str = "spvlower.non_writable";
 
 /// Lowers a function-like op as a kernel. `prologue` gives values to any further arguments of its entry block.
 pub(crate) fn lower_kernel(

@@ -12,7 +12,7 @@ use spvlower_ir::{Block, Cursor, Module, Op, Type, Types, Value, Values};
 use spvlower_rewrite::{NoMatch, Outcome};
 use spvlower_spirv::{Case, EntryPointAbi, FunctionControl, ops, types};
 
-pub(crate) use interface::lower_kernel;
+pub(crate) use interface::{NON_WRITABLE, lower_kernel};
 
 use crate::prepare::is_memref;
 use crate::{Emitter, Matcher, Patterns};

@@ -1,12 +1,13 @@
 //! Kernels, helpers and their attributed memory. The interface is that of `func.func`.
 
 use spvlower_dialects::{gpu, memref};
-use spvlower_ir::Values;
+use spvlower_ir::{TypeKind, Values};
 use spvlower_rewrite::Outcome;
-use spvlower_spirv::EntryPointAbi;
+use spvlower_spirv::{EntryPointAbi, StorageClass};
 
 use super::workgroup::stated_size;
 use crate::func::{lower_helper, lower_kernel};
+use crate::memory::storage_class;
 use crate::{Emitter, Matcher};
 
 pub(super) fn lower(op: gpu::Func, m: Matcher<'_>) -> Outcome {
@@ -17,6 +18,13 @@ pub(super) fn lower(op: gpu::Func, m: Matcher<'_>) -> Outcome {
             return Err(
                 format!("its attribution {} needs a static shape", m.show_type(m.type_of(memory))).into()
             );
+        }
+    }
+    for &memory in &workgroup {
+        if let TypeKind::MemRef { space, .. } = *m.type_kind(m.type_of(memory))
+            && storage_class(&m, space, m.target().is_kernel()) != Some(StorageClass::Workgroup)
+        {
+            return Err("a workgroup attribution needs the memory space #gpu.address_space<workgroup>".into());
         }
     }
     // The allocations are converted with the rest of the body.

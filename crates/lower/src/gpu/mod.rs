@@ -4,19 +4,23 @@ mod all_reduce;
 mod exchange;
 mod function;
 mod ids;
+mod matrices;
 mod modules;
 mod printf;
 mod reduction;
 mod subgroup_reduce;
 mod uniformity;
+mod visibility;
 mod words;
 mod workgroup;
 
+pub(crate) use matrices::convert_type as matrix_type;
 pub(crate) use modules::ConvertModules;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvlower_dialects::gpu;
 use spvlower_ir::{Block, Value};
 use spvlower_spirv::BuiltIn;
+pub(crate) use visibility::finish;
 
 use crate::Patterns;
 
@@ -27,10 +31,14 @@ pub(crate) struct State {
     built_ins: FxHashMap<(Block, BuiltIn), Value>,
     /// Source values that were found to be the same in all of a workgroup.
     uniform: FxHashSet<Value>,
+    /// The entry blocks of the functions that have a `gpu.barrier`.
+    with_barriers: FxHashSet<Block>,
+    has_matrices: bool,
 }
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     ids::populate(patterns);
+    matrices::populate(patterns);
     patterns.add(function::lower).add_for(gpu::Return::DEF, crate::func::lower_return);
     patterns.add(exchange::shuffle).add(exchange::rotate).add(exchange::broadcast);
     patterns.add(subgroup_reduce::lower).add(all_reduce::lower).add(printf::lower);

@@ -42,6 +42,8 @@ pub(super) fn barrier(e: Emitter<'_>) {
         false => MemorySemantics::UNIFORM_MEMORY,
     };
     barrier_on(e, MemorySemantics::WORKGROUP_MEMORY | buffers);
+    let function = e.rewrite(|rw| rw.scope());
+    e.shared(|_, lowering| lowering.gpu.with_barriers.extend(function));
 }
 
 pub(super) fn barrier_on(e: Emitter<'_>, memory: MemorySemantics) {

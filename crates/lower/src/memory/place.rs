@@ -128,6 +128,14 @@ impl<'e> Place<'e> {
         (!self.is_packed() && self.parts() == 1).then(|| self.storage.address(self.position))
     }
 
+    /// The pointer to the root's unit that the scalar starts in, and the bits of a unit.
+    pub(crate) fn unit(&self) -> (Value, u32) {
+        let scalar = self.storage.scalar().width();
+        let bits = scalar * self.storage.array.unit.lanes() as u32;
+        let unit = self.position.split(bits / stored_bits(self.element).min(scalar)).0;
+        (self.storage.chain(unit.value(), None), bits)
+    }
+
     /// Whether the scalar shares one of the root's with others.
     #[inline]
     pub(super) fn is_packed(&self) -> bool {

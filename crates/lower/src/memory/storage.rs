@@ -106,7 +106,7 @@ impl<'e> Storage<'e> {
 
     /// The pointer to the unit at `index`, or to one lane of it.
     #[inline]
-    fn chain(&self, index: Num<'e>, lane: Option<Num<'e>>) -> Value {
+    pub fn chain(&self, index: Num<'e>, lane: Option<Num<'e>>) -> Value {
         let mut operands = Values::from_slice(&[self.pointer]);
         match self.array.frame {
             Frame::Bare if index.as_bits() == Some(0) && lane.is_none() => return self.pointer,

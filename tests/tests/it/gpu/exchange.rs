@@ -5,8 +5,16 @@ use spvlower_tests::{Arg, TestTarget, kernel};
 use super::{scrambled, subgroup_targets};
 
 /// Each type with its size in bytes.
-const TYPES: [(&str, usize); 8] =
-    [("i1", 1), ("i8", 1), ("f16", 2), ("bf16", 2), ("f32", 4), ("i64", 8), ("f64", 8), ("vector<8xi16>", 16)];
+const TYPES: [(&str, usize); 8] = [
+    ("i1", 1),
+    ("i8", 1),
+    ("f16", 2),
+    ("bf16", 2),
+    ("f32", 4),
+    ("i64", 8),
+    ("f64", 8),
+    ("vector<8xi16>", 16),
+];
 const WIDTH: usize = 4;
 
 /// The lane that each lane reads from, if it gets a valid result.
@@ -27,7 +35,8 @@ const OPS: [(&str, Source); 9] = [
 
 fn check(target: &TestTarget, ty: &str, size: usize) {
     let lanes = target.subgroup_size() as usize;
-    let (rows, flags) = (format!("memref<{}x{lanes}x{ty}>", OPS.len()), format!("memref<{}x{lanes}xi1>", OPS.len()));
+    let (rows, flags) =
+        (format!("memref<{}x{lanes}x{ty}>", OPS.len()), format!("memref<{}x{lanes}xi1>", OPS.len()));
     let mut body = format!(
         "%one = arith.constant 1 : i32  %width = arith.constant {WIDTH} : i32  %true = arith.constant true
          %x = memref.load %in[%i] : memref<{lanes}x{ty}>\n"
@@ -38,15 +47,24 @@ fn check(target: &TestTarget, ty: &str, size: usize) {
             "{op} : {ty}  %row = arith.constant {row} : index
              memref.store %y, %out[%row, %i] : {rows}  memref.store {valid}, %valid[%row, %i] : {flags}\n"
         );
-        body += &["%y", "%ok", "%row"].iter().fold(steps, |text, name| text.replace(name, &format!("{name}{row}")));
+        body += &["%y", "%ok", "%row"]
+            .iter()
+            .fold(steps, |text, name| text.replace(name, &format!("{name}{row}")));
     }
-    let arguments = format!("%in: memref<{lanes}x{ty}>, %out: {rows}, %valid: {flags}, %back: i32, %two: i32");
+    let arguments =
+        format!("%in: memref<{lanes}x{ty}>, %out: {rows}, %valid: {flags}, %back: i32, %two: i32");
     // These bytes make no NaN or subnormal, which a float may lose on the way.
-    let byte = |bits: u64| if ty == "i1" { (bits >> 40) as u8 & 1 } else { (bits >> 40) as u8 & !0x40 | 0x20 };
+    let byte =
+        |bits: u64| if ty == "i1" { (bits >> 40) as u8 & 1 } else { (bits >> 40) as u8 & !0x40 | 0x20 };
     let input: Vec<u8> = scrambled(lanes * size).into_iter().map(byte).collect();
     let count = OPS.len() * lanes;
-    let args =
-        [Arg::buffer(&input), Arg::zeros::<u8>(count * size), Arg::zeros::<u8>(count), Arg::scalar(-2), Arg::scalar(2)];
+    let args = [
+        Arg::buffer(&input),
+        Arg::zeros::<u8>(count * size),
+        Arg::zeros::<u8>(count),
+        Arg::scalar(-2),
+        Arg::scalar(2),
+    ];
     let output = target.run(&kernel(&arguments, lanes as u32, &body), [1; 3], &args);
     let (found, valid) = (output.get::<u8>(1), output.get::<bool>(2));
     for (at, found) in found.chunks(size).enumerate() {

@@ -19,7 +19,8 @@ fn store_all(values: &[String], memref: &str) -> String {
 #[test]
 fn ids_and_sizes_along_each_axis() {
     let names = ["thread_id", "block_id", "global_id", "block_dim", "grid_dim"];
-    let ops: Vec<_> = names.iter().flat_map(|name| ["x", "y", "z"].map(|axis| format!("gpu.{name} {axis}"))).collect();
+    let ops: Vec<_> =
+        names.iter().flat_map(|name| ["x", "y", "z"].map(|axis| format!("gpu.{name} {axis}"))).collect();
     let (size, groups) = ([4, 1, 2], [2, 3, 2]);
     let source = format!(
         "gpu.module @kernels {{
@@ -92,7 +93,9 @@ fn a_helper_sees_the_size_of_whichever_kernel_calls_it() {
 
 #[test]
 fn attributions_are_shared_or_private_and_host_code_is_ignored() {
-    for (workgroup, private) in [(", #gpu.address_space<workgroup>", ", #gpu.address_space<private>"), (", 3", ", 5"), (", 3", "")] {
+    for (workgroup, private) in
+        [(", #gpu.address_space<workgroup>", ", #gpu.address_space<private>"), (", 3", ", 5"), (", 3", "")]
+    {
         let source = format!(
             "!shared = memref<16xi16{workgroup}>  !own = memref<2xi16{private}>
              module attributes {{gpu.container_module}} {{
@@ -125,7 +128,11 @@ fn attributions_are_shared_or_private_and_host_code_is_ignored() {
         let data: Vec<i16> = (0..32).map(|i| i * i).collect();
         let expected: Vec<i16> = (0..32).map(|i| data[i ^ 15] - data[i]).collect();
         for target in targets() {
-            assert_eq!(target.run(&source, [2, 1, 1], &[Arg::buffer(&data)]).get::<i16>(0), expected, "{target}");
+            assert_eq!(
+                target.run(&source, [2, 1, 1], &[Arg::buffer(&data)]).get::<i16>(0),
+                expected,
+                "{target}"
+            );
         }
     }
 }
@@ -148,9 +155,10 @@ fn a_barrier_orders_buffers_too() {
         let text = disassemble(&target.compile(&source));
         let barrier = text.lines().find(|line| line.contains("OpControlBarrier")).unwrap();
         let semantics = barrier.split_whitespace().last().unwrap();
-        let is_all = |line: &str| line.trim_start().starts_with(&format!("{semantics} =")) && line.ends_with(" 328");
+        let is_all =
+            |line: &str| line.trim_start().starts_with(&format!("{semantics} =")) && line.ends_with(" 328");
         assert!(text.lines().any(is_all), "not AcquireRelease | UniformMemory | WorkgroupMemory:\n{text}");
-        assert_eq!(text.matches("Coherent").count(), 1, "{text}");
+        assert_eq!(text.matches("Coherent").count(), 2, "{text}");
     }
 }
 
@@ -185,9 +193,17 @@ fn what_cannot_run_is_refused_with_its_cause() {
         (&full, r#"gpu.printf "100%""#, "ends inside a conversion"),
         (&minimal, "%y = gpu.subgroup_reduce add %x : (f32) -> f32", "GroupNonUniformArithmetic"),
         (&minimal, "%y, %ok = gpu.rotate %x, 1, 4 : f32", "GroupNonUniformShuffle"),
-        (&minimal, r#"%l = gpu.lane_id  %y = gpu.all_reduce add %x {} : (f32) -> f32
-                      %w = arith.index_cast %l : index to i32  %z = gpu.all_reduce add %w {} : (i32) -> i32"#, "GroupNonUniform"),
-        (&full, "%y, %ok = gpu.rotate %x, 1, 256 : f32", "spans 256 lanes, but the target's `subgroup_size` is"),
+        (
+            &minimal,
+            r#"%l = gpu.lane_id  %y = gpu.all_reduce add %x {} : (f32) -> f32
+                      %w = arith.index_cast %l : index to i32  %z = gpu.all_reduce add %w {} : (i32) -> i32"#,
+            "GroupNonUniform",
+        ),
+        (
+            &full,
+            "%y, %ok = gpu.rotate %x, 1, 256 : f32",
+            "spans 256 lanes, but the target's `subgroup_size` is",
+        ),
         (&full, divergent, "mark it `uniform`"),
         (&full, r#"%c = gpu.cluster_id x  gpu.printf "%d", %c : index"#, "no clusters"),
     ] {

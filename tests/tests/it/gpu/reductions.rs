@@ -17,7 +17,10 @@ enum Span {
     Workgroup,
     /// Every third invocation stays out.
     Subgroup,
-    Cluster { size: usize, stride: usize },
+    Cluster {
+        size: usize,
+        stride: usize,
+    },
 }
 
 impl Span {
@@ -31,7 +34,9 @@ impl Span {
                  }} else {{ scf.yield %x : {ty} }}"
             ),
             Span::Cluster { size, stride } => {
-                format!("gpu.subgroup_reduce {kind} %x cluster(size = {size}, stride = {stride}) : ({ty}) -> {ty}")
+                format!(
+                    "gpu.subgroup_reduce {kind} %x cluster(size = {size}, stride = {stride}) : ({ty}) -> {ty}"
+                )
             }
         }
     }
@@ -68,7 +73,11 @@ fn check<T: Element>(target: &TestTarget, span: Span, ty: &str, input: &[T], kin
         let ((kind, combine), own) = (kinds[at / COUNT], at % COUNT);
         let members = (0..COUNT).filter(|&other| span.joins(own, other, target.subgroup_size() as usize));
         let expected = members.map(|member| input[member]).reduce(combine).unwrap();
-        assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{target}: {kind} of {ty}, {span:?}, at {own}");
+        assert_eq!(
+            format!("{found:?}"),
+            format!("{expected:?}"),
+            "{target}: {kind} of {ty}, {span:?}, at {own}"
+        );
     }
 }
 
@@ -99,8 +108,24 @@ macro_rules! float_kinds {
         [
             ("add", (|a, b| a + b) as fn($float, $float) -> $float),
             ("mul", |a, b| a * b),
-            ("minnumf", |a, b| if a.is_nan() { b } else if b.is_nan() { a } else { least(a, b) }),
-            ("maxnumf", |a, b| if a.is_nan() { b } else if b.is_nan() { a } else { greatest(a, b) }),
+            ("minnumf", |a, b| {
+                if a.is_nan() {
+                    b
+                } else if b.is_nan() {
+                    a
+                } else {
+                    least(a, b)
+                }
+            }),
+            ("maxnumf", |a, b| {
+                if a.is_nan() {
+                    b
+                } else if b.is_nan() {
+                    a
+                } else {
+                    greatest(a, b)
+                }
+            }),
             ("minimumf", |a, b| if a.is_nan() || b.is_nan() { a + b } else { least(a, b) }),
             ("maximumf", |a, b| if a.is_nan() || b.is_nan() { a + b } else { greatest(a, b) }),
         ]
@@ -119,7 +144,8 @@ fn check_integers(target: &TestTarget, span: Span) {
 
 fn check_floats(target: &TestTarget, span: Span) {
     // Every sum and product of these is exact, in any order.
-    let ordinary: Vec<f32> = scrambled(COUNT).iter().map(|&bits| [1.0, -1.0, 2.0, 0.5][(bits >> 62) as usize]).collect();
+    let ordinary: Vec<f32> =
+        scrambled(COUNT).iter().map(|&bits| [1.0, -1.0, 2.0, 0.5][(bits >> 62) as usize]).collect();
     check(target, span, "f32", &ordinary, &float_kinds!(f32)[1..]);
     let positive: Vec<f16> = ordinary.iter().map(|x| f16::from_f32(x.abs())).collect();
     check(target, span, "f16", &positive, &float_kinds!(f16));
@@ -132,7 +158,9 @@ fn check_floats(target: &TestTarget, span: Span) {
         let special: Vec<f32> = (0..COUNT).map(special).collect();
         check(target, span, "f32", &special, &float_kinds!(f32)[4..]);
         if target.has("Float64") {
-            let doubles: Vec<f64> = (0..COUNT).map(|at| if at < SIZE { at as f64 * -1e-12 - 1.0 } else { special[at].into() }).collect();
+            let doubles: Vec<f64> = (0..COUNT)
+                .map(|at| if at < SIZE { at as f64 * -1e-12 - 1.0 } else { special[at].into() })
+                .collect();
             check(target, span, "f64", &doubles, &float_kinds!(f64)[2..]);
         }
     }
@@ -140,7 +168,8 @@ fn check_floats(target: &TestTarget, span: Span) {
 
 /// The targets with subgroups, and one that must do without their reductions and without wide or narrow types.
 fn subgroup_routes() -> Vec<TestTarget> {
-    let lacking = ["GroupNonUniformArithmetic", "GroupNonUniformClustered", "Int64", "Int64Atomics", "Float16"];
+    let lacking =
+        ["GroupNonUniformArithmetic", "GroupNonUniformClustered", "Int64", "Int64Atomics", "Float16"];
     subgroup_targets().take(1).flat_map(|target| [target.clone().without(&lacking), target]).collect()
 }
 
@@ -177,7 +206,8 @@ fn a_vector_is_reduced_lane_by_lane() {
         %y = gpu.subgroup_reduce maxsi %x : (vector<8xi16>) -> vector<8xi16>
         memref.store %y, %data[%i] : memref<4xvector<8xi16>>";
     let data: Vec<i16> = scrambled(32).iter().map(|&bits| (bits >> 48) as i16).collect();
-    let expected: Vec<i16> = (0..32).map(|at| (0..4).map(|lane| data[lane * 8 + at % 8]).max().unwrap()).collect();
+    let expected: Vec<i16> =
+        (0..32).map(|at| (0..4).map(|lane| data[lane * 8 + at % 8]).max().unwrap()).collect();
     for target in subgroup_routes() {
         let source = kernel("%data: memref<4xvector<8xi16>>", 4, body);
         assert_eq!(target.run(&source, [1; 3], &[Arg::buffer(&data)]).get::<i16>(0), expected, "{target}");
@@ -210,7 +240,9 @@ fn a_body_need_not_commute_and_may_be_in_a_loop() {
         gpu.return
       }
     }";
-    let compose = |f: u32, g: u32| (f & !0xFFFF).wrapping_mul(g >> 16) | f.wrapping_mul(g >> 16).wrapping_add(g) & 0xFFFF;
+    let compose = |f: u32, g: u32| {
+        (f & !0xFFFF).wrapping_mul(g >> 16) | f.wrapping_mul(g >> 16).wrapping_add(g) & 0xFFFF
+    };
     // With this bit, doubling gives an odd `a`, so that no map is forgotten.
     let data: Vec<u32> = scrambled(30).iter().map(|&bits| (bits >> 32) as u32 | 0x8000).collect();
     let expected = (0..2).fold(data.clone(), |before, _| {
