@@ -55,6 +55,15 @@ impl Writer<'_> {
         self.requirements.as_mut().map_or(Ok(()), |all| all.version(version, &what))
     }
 
+    /// Adds what importing the instruction set that `items` name needs.
+    pub(super) fn need_to_import(&mut self, items: &[Item]) -> Written {
+        let set = if let [Item::String(set)] = *items { self.m.as_str(set) } else { None };
+        match (&mut self.requirements, set.filter(|set| set.starts_with("NonSemantic."))) {
+            (Some(all), Some(set)) => all.any_extension(["SPV_KHR_non_semantic_info"].into_iter(), &set),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn need_instruction(&mut self, instruction: &Instruction) -> Written {
         let Some(all) = &mut self.requirements else { return Ok(()) };
         let name = instruction.short_name();

@@ -171,6 +171,9 @@ impl Writer<'_> {
         let ty = (instruction.yields == Yields::Value).then(|| self.ty(declare.ty(m).unwrap_or(Type::NONE)));
         let (ty, notes) = (ty.transpose()?, self.notes(m.attrs_of(op), None, name)?);
         self.need_instruction(instruction)?;
+        if opcode == Some(Opcode::ExtInstImport) {
+            self.need_to_import(&items)?;
+        }
         self.has_entry_point |= opcode == Some(Opcode::EntryPoint);
 
         // These may also be asked for by their words, and must then be the same.
