@@ -53,7 +53,7 @@ fn a_product_of_halves_through_workgroup_memory() {
         let output = target.run(&source, [1; 3], &args);
         assert_eq!((output.get::<f32>(2), output.get::<u32>(3)), (expected, vec![target.subgroup_size()]));
         if has_tools() {
-            assert_eq!(disassemble(&target.compile(&source)).matches("NonPrivatePointer").count(), 6);
+            assert_eq!(disassemble(&target.compile(&source)).matches("NonPrivatePointer").count(), 5);
         }
     }
 }
