@@ -16,11 +16,12 @@ mod short;
 
 use Way::{Formula, Guarded, Native};
 use promise::Promise;
+use spvlower_dialects::arith::FastMath;
 use spvlower_dialects::math::*;
-use spvlower_ir::{FloatKind, OpDef};
+use spvlower_ir::{FloatKind, Op, OpDef};
 use spvlower_spirv::{Cl, Gl};
 
-use crate::{Element, MathTier, Num, Patterns};
+use crate::{Element, Matcher, MathTier, Num, Patterns};
 
 /// How a tier computes a function of one float on Vulkan.
 #[derive(Clone, Copy)]
@@ -117,6 +118,36 @@ fn approximate<const N: usize, const R: usize>(
             compute(operands.map(float::widened), promise).map(|result| result.convert(kind))
         })
     });
+}
+
+/// The real functions, for a pattern of another dialect, as accurate as its op asks. They take f32 and f64.
+#[derive(Clone, Copy)]
+pub(crate) struct RealFunctions(Promise);
+
+impl RealFunctions {
+    pub fn of(op: Op, m: &Matcher<'_>) -> Self {
+        Self(Promise::of(op, m))
+    }
+
+    pub fn flags(self) -> FastMath {
+        self.0.flags
+    }
+
+    /// What the op `def`, of one operand, makes of `x`.
+    pub fn apply<'e>(self, def: &'static OpDef, x: Num<'e>) -> Num<'e> {
+        match FUNCTIONS.iter().find(|function| function.0 == def) {
+            Some(function) => function.compute(x, self.0),
+            None => x.emitter().misused(x.ty(), "asked for a function that `math` lacks"),
+        }
+    }
+
+    pub fn sincos(self, x: Num<'_>) -> [Num<'_>; 2] {
+        sincos(x, self.0)
+    }
+
+    pub fn atan2<'e>(self, y: Num<'e>, x: Num<'e>) -> Num<'e> {
+        atan2(y, x, self.0)
+    }
 }
 
 impl Function {

@@ -16,7 +16,8 @@ pub(super) struct Promise {
 impl Promise {
     pub fn of(op: Op, m: &Matcher<'_>) -> Self {
         let flags = FastMath::of(m, op);
-        let tier = match m.scalar_type(m.type_of(m.operands(op)[0])) {
+        let ty = m.type_of(m.operands(op)[0]);
+        let tier = match m.element_type(ty).unwrap_or(ty) {
             Type::F64 => MathTier::Precise,
             _ if flags.contains(FastMath::AFN) => MathTier::Fast,
             _ => m.math_tier(),

@@ -96,6 +96,12 @@ impl Grid {
         let steps = magnitude.from_bits(self.wide) * inverse.from_bits(self.wide);
         let floor = || steps.extended(Gl::Floor, Cl::floor, &[]);
         let whole = match self.mode {
+            // Lavapipe's `RoundEven` takes an f64 tie toward zero.
+            Rounding::NearestEven if self.wide == FloatKind::F64 => {
+                let below = floor();
+                let is_even = (below * 0.5).extended(Gl::Floor, Cl::floor, &[]).eq(below * 0.5);
+                is_even.select(steps.gt(below + 0.5), steps.ge(below + 0.5)).select(below + 1.0, below)
+            }
             Rounding::NearestEven => steps.extended(Gl::RoundEven, Cl::rint, &[]),
             Rounding::NearestAway => {
                 let below = floor();
