@@ -193,6 +193,11 @@ impl Module {
         self.types.len()
     }
 
+    /// Every type that has been interned so far, whether or not an op uses it.
+    pub fn all_types(&self) -> impl Iterator<Item = Type> + use<> {
+        (0..self.type_bound()).map(Type::at)
+    }
+
     /// One more than the greatest [`Attr::index`].
     pub fn attr_bound(&self) -> usize {
         self.attrs.len()

@@ -34,7 +34,16 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub(crate) fn new(m: &mut Module, settings: Settings, rules: Vec<TypeRule>) -> Self {
+    pub(crate) fn new(m: &mut Module, mut settings: Settings, rules: Vec<TypeRule>) -> Self {
+        let is_foreign = |m: &Module, ty| matches!(m.type_kind(ty), TypeKind::Dialect(..));
+        for ty in m.all_types().filter(|_| !rules.is_empty()) {
+            let stand_in =
+                is_foreign(m, ty).then(|| rules.iter().rev().find_map(|rule| rule(m, ty))).flatten();
+            // One that holds another dialect's type could lead back to `ty`.
+            let is_number =
+                |&ty: &Type| m.bit_width(m.element_type(ty).unwrap_or(ty)).is_some() || ty == Type::INDEX;
+            settings.stand_ins.extend(stand_in.filter(is_number).map(|stand_in| (ty, stand_in)));
+        }
         Self {
             settings: Rc::new(settings),
             constants: Constants::new(m),

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use rustc_hash::FxHashMap;
 use spvlower_ir::{FloatKind, Module, Type, TypeKind};
 use spvlower_rewrite::NoMatch;
 use spvlower_spirv::{Capability, Target};
@@ -42,6 +43,8 @@ pub(crate) struct Settings {
     pub index_width: u32,
     /// Whether a type of under 32 bits that the target lacks is emulated, and not refused.
     pub emulates_narrow: bool,
+    /// What the user's rules make of the types of other dialects, wherever those occur.
+    pub stand_ins: FxHashMap<Type, Type>,
     /// The SPIR-V type of each holder, by its number of lanes.
     value_types: [[Type; NumType::MAX_LANES]; HOLDERS.len()],
 }
@@ -63,7 +66,7 @@ impl Settings {
                 _ => m.vector_type(&[extra as i64 + 1], scalar),
             })
         });
-        Self { target, math, index_width, emulates_narrow, value_types }
+        Self { target, math, index_width, emulates_narrow, stand_ins: FxHashMap::default(), value_types }
     }
 
     /// What `element` is computed in: itself if the target has it, else the next wider type. That is a 64-bit
@@ -110,7 +113,7 @@ impl Settings {
             TypeKind::Index => Element::Int(self.index_width),
             TypeKind::Int { width: width @ 1..=64, .. } => Element::Int(width),
             TypeKind::Float(kind) if self.can_hold(kind) => Element::Float(kind),
-            _ => return Err(why_no_element(m, ty)),
+            _ => return self.element(m, self.stand_in(m, ty)?),
         };
         if !self.emulates_narrow && element.width() < 32 && self.holder(element) != element {
             return Err(format!("the target lacks {}, and emulation is off", m.show_type(ty)).into());
@@ -142,8 +145,15 @@ impl Settings {
                 Ok(Chunks::new(self.element(m, element)?, lanes / row, row))
             }
             TypeKind::Complex(part) => Ok(Chunks::new(self.element(m, part)?, 1, 2)),
+            TypeKind::Dialect(..) => self.chunks(m, self.stand_in(m, ty)?),
             _ => Ok(Chunks::new(self.element(m, ty)?, 1, 1)),
         }
+    }
+
+    /// The built-in type that stands for `ty`, which is no number itself.
+    #[cold]
+    fn stand_in(&self, m: &Module, ty: Type) -> Result<Type, NoMatch> {
+        self.stand_ins.get(&ty).copied().ok_or_else(|| why_no_element(m, ty))
     }
 }
 
