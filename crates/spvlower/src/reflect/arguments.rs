@@ -201,12 +201,12 @@ impl Slots<'_> {
         let m = self.m;
         Some(match *m.type_kind(ty) {
             TypeKind::Index => self.index_bits.into(),
-            TypeKind::Int { width: 1, .. } => 8,
+            TypeKind::Int { width: width @ (2 | 4), .. } => width.into(),
             TypeKind::Complex(part) => 2 * self.bits_of(part)?,
             TypeKind::Vector { element, .. } => {
                 u64::try_from(m.element_count(ty)?).ok()? * self.bits_of(element)?
             }
-            _ => m.bit_width(ty)?.next_power_of_two().into(),
+            _ => m.bit_width(ty)?.next_power_of_two().max(8).into(),
         })
     }
 }
@@ -214,6 +214,7 @@ impl Slots<'_> {
 fn layout_of(m: &Module, ty: Type) -> Option<Layout> {
     let TypeKind::MemRef { shape, layout, .. } = m.type_kind(ty) else { return None };
     let known = |number: i64| Some(number).filter(|&number| number != DYNAMIC);
+    let layout = layout.filter(|&layout| !m.as_affine_map(layout).is_some_and(|map| map.is_identity()));
     let (strides, offset) = layout.and_then(|_| m.strides_and_offset(ty)).unzip();
     Some(Layout {
         shape: shape.iter().map(|&size| known(size).map(i64::unsigned_abs)).collect(),
