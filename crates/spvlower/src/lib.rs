@@ -1,7 +1,9 @@
 //! Lowers MLIR-style memref and math kernels to SPIR-V for Vulkan and OpenCL, in pure Rust.
 
+mod built;
 mod pipeline;
 mod plugin;
+pub mod prelude;
 pub mod reflect;
 mod standard;
 

@@ -47,6 +47,14 @@ op! {
     }
 }
 
+impl Dim {
+    /// The size of the dimension at a fixed position.
+    pub fn of(b: &mut Builder<'_>, source: Value, dimension: u32) -> Value {
+        let index = arith::Constant::index(b, dimension.into());
+        Self::emit(b, source, index)
+    }
+}
+
 impl ExtractStridedMetadata {
     /// Makes the op, with the result types that `source` implies.
     pub fn build_inferred(b: &mut Builder<'_>, source: Value) -> Self {

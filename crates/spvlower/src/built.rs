@@ -1,0 +1,79 @@
+//! Verifies a module that code has built or changed. Text cannot spell a malformed type or constant, but a builder
+//! call can, so these are looked for before the verifier's own rules, which trust them.
+
+use spvlower_ir::{Attr, AttrKind, DYNAMIC, Module, Op, Result, Type, TypeKind, Verdict};
+
+/// The most dimensions of a shape, as in text.
+const RANK_LIMIT: usize = 64;
+
+pub(crate) fn verify(m: &Module) -> Result<()> {
+    for op in m.walk(m.root()) {
+        check_op(m, op).map_err(|problem| m.error(op, problem))?;
+    }
+    m.verify()
+}
+
+fn check_op(m: &Module, op: Op) -> Verdict {
+    let blocks = m.regions(op).iter().flat_map(|&region| m.blocks(region));
+    for value in m.results(op).iter().chain(blocks.flat_map(|block| m.args(block)).copied()) {
+        check_type(m, m.type_of(value))?;
+    }
+    m.entries(m.attrs_of(op)).iter().try_for_each(|entry| check_attr(m, entry.value))
+}
+
+fn check_type(m: &Module, outer: Type) -> Verdict {
+    for ty in std::iter::successors(Some(outer), |&ty| m.element_type(ty)) {
+        let is_number = |ty| {
+            m.bit_width(ty).is_some() || matches!(m.type_kind(ty), TypeKind::Index | TypeKind::Dialect(..))
+        };
+        let shape = m.shape(ty).unwrap_or_default();
+        let rule = match *m.type_kind(ty) {
+            _ if shape.len() > RANK_LIMIT => "a shape has at most 64 sizes",
+            _ if shape.iter().any(|&size| size < 0 && size != DYNAMIC) => {
+                "a size is not negative; an unknown one is `DYNAMIC`"
+            }
+            TypeKind::Vector { .. } if shape.iter().any(|&size| size < 1) => {
+                "each size of a vector is at least 1"
+            }
+            TypeKind::Vector { element, .. } | TypeKind::Complex(element) if !is_number(element) => {
+                "its elements must be scalars"
+            }
+            TypeKind::MemRef { layout: Some(layout), .. } if rank_of(m, layout) != Some(shape.len()) => {
+                "a layout is a list of strides or an affine map, of the memref's own rank"
+            }
+            _ => continue,
+        };
+        return Err(format!("has the type {}, but {rule}", m.show_type(ty)));
+    }
+    Ok(())
+}
+
+fn rank_of(m: &Module, layout: Attr) -> Option<usize> {
+    match m.attr_kind(layout) {
+        AttrKind::Strided { strides, .. } => Some(strides.len()),
+        _ => m.as_affine_map(layout).map(|map| map.dims()),
+    }
+}
+
+fn check_attr(m: &Module, attr: Attr) -> Verdict {
+    let (ty, fits) = match *m.attr_kind(attr) {
+        AttrKind::Type(ty) => return check_type(m, ty),
+        AttrKind::Int(ty, _) => (ty, m.int_width(ty).is_some() || ty == Type::INDEX),
+        AttrKind::Float(ty, _) => (ty, m.float_kind(ty).is_some()),
+        AttrKind::Dense(ty, ref data) if !matches!(m.type_kind(ty), TypeKind::Dialect(..)) => {
+            let is_complex = m.element_type(ty).is_some_and(|element| m.element_type(element).is_some());
+            let (given, parts) = (data.len() as i64, 1 + i64::from(is_complex));
+            (
+                ty,
+                m.element_count(ty)
+                    .is_some_and(|count| given == parts || given == count.saturating_mul(parts)),
+            )
+        }
+        _ => return Ok(()),
+    };
+    if fits {
+        Ok(())
+    } else {
+        Err(format!("has a constant whose value does not fit its type, {}", m.show_type(ty)))
+    }
+}
