@@ -2,6 +2,7 @@
 
 mod arith;
 mod control;
+mod examples;
 mod gpu;
 mod harness;
 mod math;
