@@ -72,7 +72,7 @@ pub(crate) fn populate(patterns: &mut Patterns) {
     approximate(patterns, PowF::DEF, |[x, y], promise| [power::powf(x, y, promise)]);
     approximate(patterns, FPowI::DEF, |[x, n], promise| [power::fpowi(x, n, promise)]);
 
-    add(patterns, Fma::DEF, |[a, b, c], promise| fma(a, b, c, promise));
+    add_fma(patterns, Fma::DEF);
     add(patterns, AbsF::DEF, |[x], promise| exact::abs(x, promise));
     add(patterns, CopySign::DEF, |[x, sign], _| exact::copysign(x, sign));
     add(patterns, ClampF::DEF, |[x, min, max], promise| exact::clamp(x, min, max, promise));
@@ -91,6 +91,11 @@ pub(crate) fn populate(patterns: &mut Patterns) {
     add(patterns, CountTrailingZeros::DEF, |[x], _| integer::trailing_zeros(x));
     add(patterns, CtPop::DEF, |[x], _| integer::count_ones(x));
     add(patterns, IPowI::DEF, |[x, n], _| integer::power(x, n));
+}
+
+/// Adds the pattern of `math.fma` for ops of kind `def`.
+pub(crate) fn add_fma(patterns: &mut Patterns, def: &'static OpDef) {
+    add(patterns, def, |[a, b, c], promise| fma(a, b, c, promise));
 }
 
 /// Adds the pattern for an op that is computed in its own type.

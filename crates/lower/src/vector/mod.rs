@@ -13,9 +13,8 @@ mod position;
 mod reduce;
 
 use spvlower_dialects::vector::*;
-use spvlower_spirv::{Cl, Gl};
 
-use crate::{Matcher, Patterns};
+use crate::Patterns;
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     patterns
@@ -37,8 +36,8 @@ pub(crate) fn populate(patterns: &mut Patterns) {
         .add(memory::type_cast)
         .add(position::extract)
         .add(position::insert)
-        .add(reduce::scan)
-        .add(|_: Fma, m: Matcher<'_>| m.elementwise(|[a, b, c]| a.extended(Gl::Fma, Cl::fma, &[b, c])));
+        .add(reduce::scan);
+    crate::math::add_fma(patterns, Fma::DEF);
     for def in [Load::DEF, Store::DEF, MaskedLoad::DEF, MaskedStore::DEF] {
         patterns.add_for(def, memory::boxed);
     }
