@@ -4,12 +4,9 @@ use spvlower_ir::def::{ArrayOf, Rule};
 use spvlower_ir::*;
 
 use super::check::{are_distinct_below, dims, ensure, expect_vector, is_vector, lane_type};
-use super::{POISON_POSITION, fold};
+use super::{MAX_ELEMENTS, POISON_POSITION, fold};
 use crate::memref::{MixedList, mixed};
 use crate::rules::{ANY, INDEX, VECTOR};
-
-/// The most results that `vector.to_elements` may have. Its text need not name them, so it could ask for any number.
-const MAX_ELEMENTS: i64 = 1 << 14;
 
 op! {
     /// Repeats a scalar or a vector over new leading dimensions, and over its own dimensions of size 1.

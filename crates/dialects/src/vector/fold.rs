@@ -5,7 +5,7 @@ use spvlower_ir::*;
 
 use super::arrange::rows;
 use super::check::{dims, is_vector};
-use super::{Broadcast, Extract, FromElements, Insert, Shuffle, ToElements, Transpose};
+use super::{Broadcast, Extract, FromElements, Insert, MAX_ELEMENTS, Shuffle, ToElements, Transpose};
 use crate::arith;
 
 fn constant(m: &mut Module, ty: Type, bits: &[u64]) -> Option<Folded> {
@@ -84,6 +84,8 @@ fn is_same_position(m: &Module, extract: Extract, insert: Insert) -> bool {
 
 pub(super) fn extract(op: Extract, m: &mut Module) -> Option<Folded> {
     let (source, ty) = (op.source(m), m.type_of(op.result(m)));
+    // Whether a vector past the limit is refused must not depend on what happens to fold.
+    m.element_count(m.type_of(source)).filter(|&count| count <= MAX_ELEMENTS)?;
     if let Some(bits) = splat(m, source) {
         return constant(m, ty, &[bits]);
     } else if let Some(folded) = same_type(op.op(), m) {

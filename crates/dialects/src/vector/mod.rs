@@ -41,6 +41,9 @@ enum_attr! {
 /// The static position of a lane that is poison, in [`Extract`], [`Insert`] and [`Shuffle`].
 pub const POISON_POSITION: i64 = -1;
 
+/// The most elements in a vector that can be taken apart, and so lowered.
+pub const MAX_ELEMENTS: i64 = 1 << 16;
+
 /// The dialect.
 pub static DIALECT: Dialect = Dialect::new(
     "vector",

@@ -103,7 +103,7 @@ pub struct Chunks {
 
 impl Chunks {
     /// The most elements that a source vector may have.
-    pub const MAX_LANES: usize = 1 << 16;
+    pub const MAX_LANES: usize = spvlower_dialects::vector::MAX_ELEMENTS as usize;
 
     #[inline]
     pub(crate) fn new(element: Element, rows: usize, row_lanes: usize) -> Self {

@@ -50,7 +50,8 @@ fn every_kind_reduces() {
         if let Float(_) = ty {
             let (short, mut sum) = (k.input(&[3]), |v: &V| {
                 let squares = k.op(format!("arith.mulf {v}, {v} fastmath<fast> : {}", v.ty));
-                let op = format!("vector.reduction <add>, {squares}, {x} fastmath<fast> : {} into {ty}", v.ty);
+                let op =
+                    format!("vector.reduction <add>, {squares}, {x} fastmath<fast> : {} into {ty}", v.ty);
                 k.expect_scalar(op, fold("add", x.lanes[0], v.lanes.iter().map(|lane| lane * lane)));
             });
             sum(&v);
