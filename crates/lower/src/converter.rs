@@ -88,7 +88,14 @@ impl TypeConverter for Lowering {
             TypeKind::Tensor { element, .. } => self.tensor_type(m, ty, element).map(one),
             _ => {
                 let chunks = self.settings.chunks(m, ty)?;
-                let words = 1 + usize::from(self.settings.is_two_words(chunks.element()));
+                let element = chunks.element();
+                // No target has a type of under a byte, and memory is packed in any case.
+                let is_emulated =
+                    (8..32).contains(&element.width()) && self.settings.holder(element) != element;
+                if is_emulated && !self.settings.emulates_narrow {
+                    return Err(format!("the target lacks {}, and emulation is off", m.show_type(ty)).into());
+                }
+                let words = 1 + usize::from(self.settings.is_two_words(element));
                 let types = |chunk| std::iter::repeat_n(self.settings.value_type(chunk), words);
                 Ok(chunks.iter().flat_map(types).collect())
             }

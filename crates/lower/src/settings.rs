@@ -109,16 +109,12 @@ impl Settings {
     /// The element that the scalar source type `ty` is.
     #[inline]
     pub fn element(&self, m: &Module, ty: Type) -> Result<Element, NoMatch> {
-        let element = match *m.type_kind(ty) {
-            TypeKind::Index => Element::Int(self.index_width),
-            TypeKind::Int { width: width @ 1..=64, .. } => Element::Int(width),
-            TypeKind::Float(kind) if self.can_hold(kind) => Element::Float(kind),
-            _ => return self.element(m, self.stand_in(m, ty)?),
-        };
-        if !self.emulates_narrow && element.width() < 32 && self.holder(element) != element {
-            return Err(format!("the target lacks {}, and emulation is off", m.show_type(ty)).into());
+        match *m.type_kind(ty) {
+            TypeKind::Index => Ok(Element::Int(self.index_width)),
+            TypeKind::Int { width: width @ 1..=64, .. } => Ok(Element::Int(width)),
+            TypeKind::Float(kind) if self.can_hold(kind) => Ok(Element::Float(kind)),
+            _ => self.element(m, self.stand_in(m, ty)?),
         }
-        Ok(element)
     }
 
     #[inline]
