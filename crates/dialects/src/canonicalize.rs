@@ -25,7 +25,7 @@ impl Canonicalize {
 
 impl Default for Canonicalize {
     fn default() -> Self {
-        Self(Patterns::new()).patterns(crate::arith::canonicalize)
+        Self(Patterns::new()).patterns(crate::arith::canonicalize).patterns(crate::scf::canonicalize)
     }
 }
 

@@ -1,9 +1,11 @@
 //! The `scf` dialect: structured control flow.
 
 mod build;
+mod canonical;
 mod syntax;
 mod verify;
 
+pub use canonical::canonicalize;
 use spvlower_ir::def::{Rule, Unit};
 use spvlower_ir::*;
 

@@ -84,3 +84,25 @@ fn builds_with_closures() {
     m.verify().unwrap();
     assert_eq!(round_trip(&m.to_string()), m.to_string());
 }
+
+#[test]
+fn ops_with_a_known_course_give_way_to_their_bodies() {
+    let text = function(
+        r#"%no = arith.constant false
+        %c2 = arith.constant 2 : index
+        %c3 = arith.constant 3 : index
+        scf.if %no { "test.never"() : () -> () }
+        %none = scf.for %i = %c3 to %c2 step %a iter_args(%v = %x) -> f32 { %w = "test.never"() : () -> f32  scf.yield %w : f32 }
+        %once = scf.for %i = %c2 to %c3 step %c2 iter_args(%v = %c3) -> index { scf.yield %i : index }
+        scf.index_switch %once
+        case 3 { "test.never"() : () -> ()  scf.yield }
+        case 2 { scf.execute_region { "test.runs"(%none) : (f32) -> ()  scf.yield }  scf.yield }
+        default { "test.never"() : () -> () }"#,
+    );
+    let (mut module, mut patterns) = (crate::parse(&text), spvlower_rewrite::greedy::Patterns::new());
+    canonicalize(&mut patterns);
+    let root = module.root();
+    patterns.apply(&mut module, root).unwrap();
+    let wanted = crate::parse(&function(r#""test.runs"(%x) : (f32) -> ()"#));
+    assert_eq!(module.to_string(), wanted.to_string());
+}

@@ -52,9 +52,28 @@ impl<'e> Range<'e> {
         counter + if self.may_wrap { (self.end - counter).umin(self.step) } else { self.step }
     }
 
+    /// The number of trips, if it is known to be 0 or 1.
+    #[inline(never)]
+    fn few_trips(&self) -> Option<u32> {
+        self.start.as_bits().and(self.end.as_bits())?;
+        if self.contains(self.start).as_bits()? == 0 {
+            return Some(0);
+        }
+        self.step.as_bits()?;
+        (self.contains(self.after(self.start)).as_bits()? == 0).then_some(1)
+    }
+
     /// Runs `body` on `state`, with the source value `counter` at each point of the range.
     fn repeat(&self, counter: Value, state: Values, body: impl FnOnce(&[Value]) -> Values) -> Values {
         let e = self.start.emitter();
+        match self.few_trips() {
+            Some(0) => return state,
+            Some(_) => {
+                e.set(counter, [self.start]);
+                return body(&state);
+            }
+            None => {}
+        }
         let test = |(at, state): (Num<'e>, Values)| (self.contains(at), (at, state));
         let step = |(at, state): (Num<'e>, Values)| {
             e.set(counter, [at]);

@@ -10,6 +10,11 @@ use super::*;
 
 /// How many blocks an invocation may run before it only takes forward edges.
 const FUEL: i32 = 40;
+/// What `%in` holds. `%out` starts as zeros.
+const INPUT: u32 = 977;
+
+const BUFFER: &str = "memref<16xi32>";
+const CARRIED: &str = "i32, i32, memref<16xi32>, memref<16xi32>";
 
 /// A block's successors. The first is always a later block, and one past the last block returns.
 type Graph = Vec<Vec<usize>>;
@@ -35,19 +40,22 @@ fn dominators(graph: &Graph) -> Vec<Option<usize>> {
     (0..graph.len()).map(nearest).collect()
 }
 
-/// Blocks that hash a state, and branch on its bits. Edge *k* adds *k* to the state, unless *k* is even.
+/// Blocks that hash a state, and branch on its bits. Odd edges add 1 to the state, and swap two buffers.
 fn blocks(graph: &Graph, leave: &str) -> String {
     let mut text = format!(
         "%seed = arith.index_cast %id : index to i32\n%fuel = arith.constant {FUEL} : i32\n\
          %i0 = arith.constant 0 : i32\n%i1 = arith.constant 1 : i32\n%i20 = arith.constant 20 : i32\n\
-         %factor = arith.constant 1664525 : i32\ncf.br ^b0(%seed, %fuel : i32, i32)\n"
+         %factor = arith.constant 1664525 : i32\ncf.br ^b0(%seed, %fuel, %in, %out : {CARRIED})\n"
     );
     for ((n, successors), dominator) in graph.iter().enumerate().zip(dominators(graph)) {
         let above = dominator.map_or("%seed".into(), |block| format!("%v{block}"));
+        let buffer = dominator.map_or("%in".into(), |block| format!("%p{block}"));
         let _ = write!(
             text,
-            "^b{n}(%x{n}: i32, %f{n}: i32):\n%k{n} = arith.constant {} : i32\n%n{n} = arith.constant {} : i32\n\
-             %m{n} = arith.muli %x{n}, %factor : i32\n%a{n} = arith.addi %m{n}, %k{n} : i32\n\
+            "^b{n}(%x{n}: i32, %f{n}: i32, %p{n}: {BUFFER}, %q{n}: {BUFFER}):\n\
+             %l{n} = memref.load {buffer}[%id] : {BUFFER}\n%s{n} = arith.addi %x{n}, %l{n} : i32\n\
+             %k{n} = arith.constant {} : i32\n%n{n} = arith.constant {} : i32\n\
+             %m{n} = arith.muli %s{n}, %factor : i32\n%a{n} = arith.addi %m{n}, %k{n} : i32\n\
              %d{n} = arith.shrui {above}, %i1 : i32\n%v{n} = arith.xori %a{n}, %d{n} : i32\n\
              %w{n} = arith.addi %v{n}, %i1 : i32\n%g{n} = arith.subi %f{n}, %i1 : i32\n\
              %h{n} = arith.shrui %v{n}, %i20 : i32\n%r{n} = arith.remui %h{n}, %n{n} : i32\n\
@@ -55,7 +63,10 @@ fn blocks(graph: &Graph, leave: &str) -> String {
             salt(n),
             successors.len(),
         );
-        let edge = |k: usize| format!("^b{}(%{}{n}, %g{n} : i32, i32)", successors[k], ["v", "w"][k % 2]);
+        let edge = |k: usize| {
+            let [state, first, second] = [["v", "p", "q"], ["w", "q", "p"]][k % 2];
+            format!("^b{}(%{state}{n}, %g{n}, %{first}{n}, %{second}{n} : {CARRIED})", successors[k])
+        };
         let _ = match successors.len() {
             1 => writeln!(text, "cf.br {}", edge(0)),
             2 => writeln!(
@@ -70,7 +81,7 @@ fn blocks(graph: &Graph, leave: &str) -> String {
             }
         };
     }
-    text + &format!("^b{}(%result: i32, %left: i32):\n{leave}", graph.len())
+    text + &format!("^b{}(%result: i32, %left: i32, %p: {BUFFER}, %q: {BUFFER}):\n{leave}", graph.len())
 }
 
 fn salt(block: usize) -> u32 {
@@ -79,18 +90,23 @@ fn salt(block: usize) -> u32 {
 
 fn interpret(graph: &Graph, seed: u32) -> u32 {
     let (dominators, mut values) = (dominators(graph), vec![0; graph.len()]);
-    let (mut block, mut state, mut fuel) = (0, seed, FUEL);
+    // What each block last found in its first buffer.
+    let mut loads = values.clone();
+    let (mut block, mut state, mut fuel, mut first) = (0, seed, FUEL, INPUT);
     while let Some(successors) = graph.get(block) {
         let above = dominators[block].map_or(seed, |dominator| values[dominator]);
+        loads[block] = first;
+        state = state.wrapping_add(dominators[block].map_or(INPUT, |dominator| loads[dominator]));
         values[block] = state.wrapping_mul(1664525).wrapping_add(salt(block)) ^ (above >> 1);
         fuel -= 1;
         let edge = if fuel > 0 { (values[block] >> 20) as usize % successors.len() } else { 0 };
+        first ^= INPUT * (edge as u32 % 2);
         (state, block) = (values[block].wrapping_add(edge as u32 % 2), successors[edge]);
     }
     state
 }
 
-const OUT: &str = "%out: memref<16xi32>";
+const BUFFERS: &str = "%out: memref<16xi32>, %in: memref<16xi32>";
 const STORE: &str = "memref.store %result, %out[%id] : memref<16xi32>";
 
 #[track_caller]
@@ -102,7 +118,13 @@ fn check(target: &TestTarget, graph: &Graph, in_region: bool) {
         ),
         false => blocks(graph, STORE),
     };
-    let found = target.run(&module("", OUT, &body), [1; 3], &[Arg::zeros::<u32>(THREADS)]).get::<u32>(0);
+    let found = target
+        .run(
+            &module("", BUFFERS, &body),
+            [1; 3],
+            &[Arg::zeros::<u32>(THREADS), Arg::buffer(&[INPUT; THREADS])],
+        )
+        .get::<u32>(0);
     let wanted: Vec<u32> = (0..THREADS as u32).map(|seed| interpret(graph, seed)).collect();
     assert_eq!(found, wanted, "{target}: {graph:?}");
 }
@@ -156,7 +178,7 @@ fn output_grows_in_step_with_any_shape() {
     for shape in shapes {
         let words = |count| {
             let graph = (0..count).map(|block| shape(block, count)).collect();
-            compile(&module("", OUT, &blocks(&graph, STORE))).unwrap().len()
+            compile(&module("", BUFFERS, &blocks(&graph, STORE))).unwrap().len()
         };
         let (small, large) = (words(80), words(240));
         assert!(large < 5 * small, "{small} words grew to {large}");
@@ -173,7 +195,7 @@ fn a_wide_switch_compares_every_bit() {
                              -1: ^done(%two : i32), 9: ^never]
         ^never: ub.unreachable
         ^done(%result: i32):";
-    let text = module("", &format!("%in: memref<16xi64>, {OUT}"), &format!("{body}\n{STORE}"));
+    let text = module("", "%in: memref<16xi64>, %out: memref<16xi32>", &format!("{body}\n{STORE}"));
     for target in targets() {
         let input = [5i64, (1 << 32) + 5, -1, u32::MAX.into()].repeat(4);
         let output = target.run(&text, [1; 3], &[Arg::buffer(&input), Arg::zeros::<i32>(THREADS)]);
@@ -185,7 +207,7 @@ fn a_wide_switch_compares_every_bit() {
 fn a_loop_with_no_exit_is_valid() {
     let body = format!("%result = arith.constant 1 : i32\ncf.br ^spin\n^spin:\n{STORE}\ncf.br ^spin\n^dead:");
     for target in targets() {
-        target.compile(&module("", OUT, &body));
+        target.compile(&module("", BUFFERS, &body));
     }
 }
 

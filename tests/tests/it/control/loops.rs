@@ -179,3 +179,19 @@ fn the_deepest_nest_fits_a_small_stack() {
     let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(move || compile(&text));
     thread.unwrap().join().unwrap().unwrap();
 }
+
+#[test]
+fn constant_loops_of_at_most_one_trip_keep_their_meaning() {
+    let counted = |name: &str, range: &str, init: &str| {
+        format!(
+            "{name} = scf.for %k = {range} iter_args(%sum = {init}) -> i32 {{
+               %short = arith.index_cast %k : index to i32
+               %next = arith.addi %sum, %short : i32
+               scf.yield %next : i32
+             }}\n"
+        )
+    };
+    let none = counted("%none", "%c3 to %c3 step %c1", "%i");
+    let one = counted("%one", "%c3 to %c4 step %c2", "%none");
+    check(&(none + &one + &counted("%result", "%c1 to %c4 step %c2", "%one")), |i| i + 3 + (1 + 3));
+}
