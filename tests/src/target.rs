@@ -85,6 +85,13 @@ impl TestTarget {
         self
     }
 
+    /// The same, with more capabilities, for a module that is only validated or a device that is known to have them.
+    #[must_use]
+    pub fn with(mut self, capabilities: &[&'static str]) -> Self {
+        self.offer.capabilities.extend(capabilities);
+        self
+    }
+
     /// `minimal`, `full`, `newest` or `opencl`.
     pub fn name(&self) -> &'static str {
         self.name

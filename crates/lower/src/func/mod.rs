@@ -64,7 +64,7 @@ fn returned_type(m: &mut Module, values: &[Type]) -> Option<Type> {
 }
 
 fn function(op: func::Func, m: Matcher<'_>) -> Outcome {
-    match m.attr_as(op.op(), EntryPointAbi::NAME) {
+    match m.attr(op.op(), EntryPointAbi::NAME).map(|_| crate::gpu::kernel_abi(&m, op.op())) {
         Some(abi) => lower_kernel(op.op(), m, abi, |_| {}),
         None => lower_helper(op.op(), m, |_| {}),
     }

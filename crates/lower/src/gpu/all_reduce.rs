@@ -103,7 +103,7 @@ struct Scratch<'e> {
 
 impl<'e> Scratch<'e> {
     fn new(like: Num<'e>) -> Self {
-        let (e, words) = (like.emitter(), words::split(like));
+        let (e, words) = (like.emitter(), Self::split(like));
         let length = workgroup::required_size(e).into_iter().fold(1, u32::saturating_mul);
         let word = e.value_type(words[0].ty());
         let pointer = e.build(|b| {
@@ -116,6 +116,11 @@ impl<'e> Scratch<'e> {
             element: like.element(),
             words,
         }
+    }
+
+    fn split(x: Num<'e>) -> Nums<'e> {
+        let is_whole = x.element() == Element::I64 && x.emitter().is_native(Element::I64);
+        if is_whole { Nums::from_slice(&[x]) } else { words::split(x) }
     }
 
     fn address(&self, position: Num<'e>, word: usize) -> Value {
@@ -137,7 +142,7 @@ impl<'e> Scratch<'e> {
     }
 
     fn store(&self, position: Num<'e>, x: Num<'e>) {
-        for (index, word) in words::split(x).into_iter().enumerate() {
+        for (index, word) in Self::split(x).into_iter().enumerate() {
             let operands = [self.address(position, index).into(), word.value().into()];
             x.emitter().instruction(Opcode::Store, None, &operands);
         }

@@ -3,9 +3,9 @@
 use spvlower_dialects::{gpu, memref};
 use spvlower_ir::{TypeKind, Values};
 use spvlower_rewrite::Outcome;
-use spvlower_spirv::{EntryPointAbi, StorageClass};
+use spvlower_spirv::StorageClass;
 
-use super::workgroup::stated_size;
+use super::workgroup::kernel_abi;
 use crate::func::{lower_helper, lower_kernel};
 use crate::memory::storage_class;
 use crate::{Emitter, Matcher};
@@ -43,7 +43,6 @@ pub(super) fn lower(op: gpu::Func, m: Matcher<'_>) -> Outcome {
     if !op.is_kernel(&m) {
         return lower_helper(op.op(), m, allocate);
     }
-    let mut abi: EntryPointAbi = m.attr_as(op.op(), EntryPointAbi::NAME).unwrap_or_default();
-    abi.workgroup_size = stated_size(&m, op.op());
+    let abi = kernel_abi(&m, op.op());
     lower_kernel(op.op(), m, abi, allocate)
 }

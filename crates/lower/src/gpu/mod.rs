@@ -21,6 +21,7 @@ use spvlower_dialects::gpu;
 use spvlower_ir::{Block, Value};
 use spvlower_spirv::BuiltIn;
 pub(crate) use visibility::finish;
+pub(crate) use workgroup::kernel_abi;
 
 use crate::Patterns;
 
@@ -29,8 +30,8 @@ use crate::Patterns;
 pub(crate) struct State {
     /// Each built-in variable's value, loaded at the start of a function.
     built_ins: FxHashMap<(Block, BuiltIn), Value>,
-    /// Source values that were found to be the same in all of a workgroup.
-    uniform: FxHashSet<Value>,
+    /// For each source value that was asked about, whether it is the same in all of a workgroup.
+    uniform: FxHashMap<Value, bool>,
     /// The entry blocks of the functions that have a `gpu.barrier`.
     with_barriers: FxHashSet<Block>,
     has_matrices: bool,

@@ -1,14 +1,15 @@
 //! Whether all of a workgroup reaches an op. The answer errs toward no.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use spvlower_dialects::{gpu, memref, scf};
 use spvlower_ir::{Module, Op, OpDef, Traits, Value};
 
 use crate::Emitter;
 use crate::select::is_kernel;
 
-/// The ops with no effect whose results differ between the invocations of a workgroup.
-const VARYING: [&OpDef; 6] = [
+/// The ops with no effect whose results, or the memory behind them, may differ between invocations.
+const VARYING: [&OpDef; 7] = [
+    memref::GetGlobal::DEF,
     gpu::ThreadId::DEF,
     gpu::GlobalId::DEF,
     gpu::LaneId::DEF,
@@ -26,7 +27,7 @@ pub(super) fn is_reached_by_all(e: Emitter<'_>, op: Op) -> bool {
                 let is_one_block = !m.has_many_blocks(m.regions(outer)[0]);
                 return is_kernel(m, outer)
                     && is_one_block
-                    && are_uniform(m, deciding, &mut lowering.gpu.uniform);
+                    && deciding.into_iter().all(|&value| is_uniform(m, value, &mut lowering.gpu.uniform));
             }
             match deciding_operands(m, outer) {
                 Some(operands) => deciding.extend(operands),
@@ -46,17 +47,18 @@ fn deciding_operands(m: &Module, op: Op) -> Option<&[Value]> {
     kinds.contains(&m.def(op)).then(|| m.operands(op))
 }
 
-/// `known` has the values that earlier calls have found to be uniform.
-fn are_uniform(m: &Module, mut pending: Vec<Value>, known: &mut FxHashSet<Value>) -> bool {
-    let mut seen = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        if !known.contains(&value) && seen.insert(value) {
-            let Some(inputs) = inputs(m, value) else { return false };
-            pending.extend(inputs);
+/// `known` has the answers so far. The function has one block, so no value depends on itself.
+fn is_uniform(m: &Module, value: Value, known: &mut FxHashMap<Value, bool>) -> bool {
+    let mut pending = vec![value];
+    while let Some(&next) = pending.last() {
+        let (inputs, waiting) = (inputs(m, next), pending.len());
+        pending.extend(inputs.unwrap_or_default().iter().filter(|input| !known.contains_key(input)));
+        if pending.len() == waiting {
+            known.insert(next, inputs.is_some_and(|inputs| inputs.iter().all(|input| known[input])));
+            pending.pop();
         }
     }
-    known.extend(seen);
-    true
+    known[&value]
 }
 
 /// The values that make `value` uniform if they are, or `None` if it may vary anyway.

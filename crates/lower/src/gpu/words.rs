@@ -24,6 +24,7 @@ pub(super) fn split(x: Num<'_>) -> Nums<'_> {
 pub(super) fn join<'e>(element: Element, words: &[Num<'e>]) -> Num<'e> {
     let (low, e) = (words[0], words[0].emitter());
     match element {
+        _ if low.element() == element => low,
         Element::Int(width @ 33..) => low.join(words[1]).truncate(width),
         Element::Int(width) => low.truncate(width),
         Element::Float(kind) if e.is_native(element) => low.convert_loosely(kind),

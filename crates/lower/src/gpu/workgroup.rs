@@ -8,7 +8,7 @@ use crate::Emitter;
 use crate::select::is_kernel;
 
 /// The workgroup size that a function states, in either dialect's way.
-pub(super) fn stated_size(m: &Module, function: Op) -> Option<[u32; 3]> {
+fn stated_size(m: &Module, function: Op) -> Option<[u32; 3]> {
     let known = |name| {
         let I32s(sizes) = m.attr_as(function, name)?;
         Some(<[i64; 3]>::try_from(&sizes[..]).ok()?.map(|size| size as u32))
@@ -17,6 +17,13 @@ pub(super) fn stated_size(m: &Module, function: Op) -> Option<[u32; 3]> {
     abi.and_then(|abi| abi.workgroup_size)
         .or_else(|| known("known_block_size"))
         .or_else(|| known("gpu.known_block_size"))
+}
+
+/// The `spirv.entry_point_abi` of a kernel, with the workgroup size wherever that is stated.
+pub(crate) fn kernel_abi(m: &Module, kernel: Op) -> EntryPointAbi {
+    let mut abi: EntryPointAbi = m.attr_as(kernel, EntryPointAbi::NAME).unwrap_or_default();
+    abi.workgroup_size = stated_size(m, kernel);
+    abi
 }
 
 /// The size of the workgroups that run the matched op, if that is known now. A shader that states none has 1.

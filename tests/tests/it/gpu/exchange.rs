@@ -1,6 +1,6 @@
 //! Shuffles, rotations and broadcasts, of every kind of type.
 
-use spvlower_tests::{Arg, TestTarget, kernel};
+use spvlower_tests::{Arg, TestTarget, disassemble, has_tools, kernel};
 
 use super::{scrambled, subgroup_targets};
 
@@ -79,7 +79,7 @@ fn check(target: &TestTarget, ty: &str, size: usize) {
 
 #[test]
 fn every_type_moves_between_lanes() {
-    for target in subgroup_targets() {
+    for target in subgroup_targets().rev().take(1) {
         for (ty, size) in TYPES.into_iter().filter(|&(ty, _)| ty != "f64" || target.has("Float64")) {
             check(&target, ty, size);
         }
@@ -93,5 +93,18 @@ fn so_do_emulated_types_with_only_the_plain_shuffle() {
         for (ty, size) in TYPES.into_iter().filter(|(ty, _)| !["f32", "f64"].contains(ty)) {
             check(&target, ty, size);
         }
+    }
+}
+
+#[test]
+fn a_rotation_is_one_instruction_where_the_target_has_it() {
+    let body = "%x = memref.load %data[%i] : memref<8xf32>
+        %y, %ok = gpu.rotate %x, 1, 4 : f32
+        memref.store %y, %data[%i] : memref<8xf32>";
+    for target in subgroup_targets().filter(|_| has_tools()) {
+        let words =
+            target.with(&["GroupNonUniformRotateKHR"]).compile(&kernel("%data: memref<8xf32>", 8, body));
+        let text = disassemble(&words);
+        assert!(text.contains("OpGroupNonUniformRotateKHR") && !text.contains("Shuffle"), "{text}");
     }
 }

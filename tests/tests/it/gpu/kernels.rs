@@ -58,6 +58,19 @@ fn subgroups_cover_the_workgroup() {
 }
 
 #[test]
+fn a_plain_function_may_state_its_size_as_gpu_does() {
+    let source = "func.func @main(%out: memref<3xindex>) attributes {
+        spirv.entry_point_abi = #spirv.entry_point_abi<>, gpu.known_block_size = array<i32: 3, 1, 1>} {
+      %t = gpu.thread_id x  %size = gpu.block_dim x
+      memref.store %size, %out[%t] : memref<3xindex>
+      return
+    }";
+    for target in vulkan_targets() {
+        assert_eq!(target.run(source, [1; 3], &[Arg::zeros::<u32>(3)]).get::<u32>(0), [3; 3], "{target}");
+    }
+}
+
+#[test]
 fn a_helper_sees_the_size_of_whichever_kernel_calls_it() {
     let entry = |name, size| {
         format!(

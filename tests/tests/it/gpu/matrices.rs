@@ -59,11 +59,15 @@ fn a_product_of_halves_through_workgroup_memory() {
 }
 
 #[test]
-fn signed_bytes_are_multiplied_as_signed() {
+fn signed_bytes_are_multiplied_as_signed_in_a_loop() {
     let body = "%a = gpu.subgroup_mma_load_matrix %in[%zero, %zero] {leadDimension = $n : index} : memref<$nx$nxi8> -> !A
         %b = gpu.subgroup_mma_load_matrix %in[%zero, %zero] {leadDimension = $n : index} : memref<$nx$nxi8> -> !B
         %c = gpu.subgroup_mma_load_matrix %out[%zero, %zero] {leadDimension = $n : index} : memref<$nx$nxi32> -> !C
-        %d = gpu.subgroup_mma_compute %a, %b, %c : !A, !B -> !C
+        %one = arith.constant 1 : index
+        %d = scf.for %k = %zero to %n step %one iter_args(%sum = %c) -> !C {
+          %more = gpu.subgroup_mma_compute %a, %b, %sum : !A, !B -> !C
+          scf.yield %more : !C
+        }
         gpu.subgroup_mma_store_matrix %d, %out[%zero, %zero] {leadDimension = $n : index} : !C, memref<$nx$nxi32>";
     // GPUs differ in the sizes at which they multiply bytes.
     for (target, n) in matrix_targets().into_iter().filter(|&(_, n)| n == 8) {
@@ -75,7 +79,7 @@ fn signed_bytes_are_multiplied_as_signed() {
             source(&target, n, ["si8", "si8", "i32"], "%in: memref<$nx$nxi8>, %out: memref<$nx$nxi32>", body);
         let found =
             target.run(&source, [1; 3], &[Arg::buffer(&input), Arg::buffer(&vec![7; n * n])]).get::<i32>(1);
-        assert_eq!(found, (0..n * n).map(|at| product(at) + 7).collect::<Vec<_>>());
+        assert_eq!(found, (0..n * n).map(|at| n as i32 * product(at) + 7).collect::<Vec<_>>());
     }
 }
 

@@ -8,7 +8,7 @@ mod reductions;
 use spvlower_tests::{TestTarget, vulkan_targets};
 
 /// The targets whose subgroups can shuffle and vote.
-fn subgroup_targets() -> impl Iterator<Item = TestTarget> {
+fn subgroup_targets() -> impl DoubleEndedIterator<Item = TestTarget> {
     vulkan_targets().into_iter().filter(|target| target.has("GroupNonUniformShuffle"))
 }
 

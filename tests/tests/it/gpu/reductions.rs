@@ -173,14 +173,21 @@ fn subgroup_routes() -> Vec<TestTarget> {
     subgroup_targets().take(1).flat_map(|target| [target.clone().without(&lacking), target]).collect()
 }
 
+/// The targets that differ in their route. PoCL, which runs on CPUs, has the workgroup instructions.
+fn workgroup_routes() -> Vec<TestTarget> {
+    let pocl = TestTarget::opencl().filter(|target| target.device_name().starts_with("cpu"));
+    let plain = targets().into_iter().filter(|target| target.name() != "newest");
+    plain.chain(pocl.map(|target| target.with(&["Groups"]))).collect()
+}
+
 #[test]
 fn integers_over_a_workgroup() {
-    targets().iter().for_each(|target| check_integers(target, Span::Workgroup));
+    workgroup_routes().iter().for_each(|target| check_integers(target, Span::Workgroup));
 }
 
 #[test]
 fn floats_over_a_workgroup() {
-    targets().iter().for_each(|target| check_floats(target, Span::Workgroup));
+    workgroup_routes().iter().for_each(|target| check_floats(target, Span::Workgroup));
 }
 
 #[test]
