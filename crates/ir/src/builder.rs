@@ -72,6 +72,12 @@ impl<'m> Builder<'m> {
         Builder::new(self.module, Cursor::End(block), self.location)
     }
 
+    /// Gives the next ops a place in the front end's own source, for errors and debug information.
+    pub fn set_location(&mut self, file: &str, line: u32, column: u32) {
+        let file = self.module.name(file);
+        self.location = self.module.file_loc(Loc::UNKNOWN, file, line, column);
+    }
+
     /// Makes an op with no regions or successors.
     #[inline]
     pub fn op(&mut self, def: &'static OpDef, operands: &[Value], result_types: &[Type], attrs: Attrs) -> Op {

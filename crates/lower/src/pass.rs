@@ -182,6 +182,11 @@ impl ToSpirv {
         Self { math, ..self }
     }
 
+    /// Whether it has a pattern for ops of kind `def`.
+    pub fn covers(&self, def: &'static spvlower_ir::OpDef) -> bool {
+        self.patterns.0.covers(def)
+    }
+
     /// The target that the ops under `op` are converted for.
     pub(crate) fn target_of(&self, m: &Module, op: Op) -> Target {
         self.target.clone().or_else(|| Target::of(m, op)).unwrap_or_default()
