@@ -32,17 +32,17 @@ pub fn read_bytes(path: &Path) -> Outcome<Input<Vec<u8>>> {
 
 pub fn read_text(path: &Path) -> Outcome<Input<String>> {
     let Input { name, contents } = read_bytes(path)?;
+    if contents.starts_with(&[3, 2, 0x23, 7]) {
+        let message = "this is a SPIR-V binary, not text; `translate --deserialize-spirv` reads it";
+        return Err(Error::new(Location::Word { file: name, word: 0 }, message).into());
+    }
     let error = match String::from_utf8(contents) {
         Ok(contents) => return Ok(Input { name, contents }),
         Err(error) => error,
     };
     let (bytes, at) = (error.as_bytes(), error.utf8_error().valid_up_to());
-    let message = match bytes {
-        [3, 2, 0x23, 7, ..] => "this is a SPIR-V binary, not text; `translate --deserialize-spirv` reads it",
-        _ => "this is not UTF-8 text; save the file as UTF-8",
-    };
     let location = Location::in_text(&name, &String::from_utf8_lossy(bytes), 1, at);
-    Err(Error::new(location, message).into())
+    Err(Error::new(location, "this is not UTF-8 text; save the file as UTF-8").into())
 }
 
 /// Where a result goes. A regular file stays as it was until [`commit`](Self::commit).

@@ -1,0 +1,19 @@
+//! The library as an embedder uses it.
+
+mod builders;
+mod compiler;
+mod ops_page;
+mod reflection;
+
+/// A module with one kernel, `main`. In `body`, `%i` is the global id.
+fn kernel(arguments: &str, body: &str) -> String {
+    format!(
+        "gpu.module @kernels {{
+           gpu.func @main({arguments}) kernel attributes {{known_block_size = array<i32: 4, 2, 1>}} {{
+             %i = gpu.global_id x
+             {body}
+             gpu.return
+           }}
+         }}"
+    )
+}

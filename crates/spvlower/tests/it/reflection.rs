@@ -1,0 +1,166 @@
+//! What the reflection says. The driver tests launch kernels from it.
+
+use serde_json::{Value, json};
+use spvlower::Compiler;
+use spvlower::reflect::{Access, Reflection, Slot};
+
+use crate::kernel;
+
+fn reflect(target: &str, text: &str) -> Reflection {
+    let compiler = Compiler::new().target(target.parse().unwrap());
+    let (words, reflection) = compiler.compile_reflected(compiler.parse("test.mlir", text).unwrap()).unwrap();
+    assert_eq!(words, compiler.compile_text("test.mlir", text).unwrap());
+    assert_eq!(serde_json::from_str::<Reflection>(&reflection.to_json()).unwrap(), reflection);
+    reflection
+}
+
+#[test]
+fn the_json_keeps_its_format() {
+    let body = "memref.store %x, %out[%i] : memref<?xf32>";
+    let found: Value =
+        serde_json::from_str(&reflect("vulkan1.1", &kernel("%x: f32, %out: memref<?xf32>", body)).to_json())
+            .unwrap();
+    let wanted = json!({
+        "format": 1,
+        "api": "vulkan",
+        "spirv": {"version": "1.3", "capabilities": ["Shader"], "extensions": []},
+        "device": {"vulkan_version": "1.1", "extensions": [], "features": [], "properties": []},
+        "entry_points": [{
+            "name": "main",
+            "workgroup_size": [4, 2, 1],
+            "subgroup_size": null,
+            "workgroup_memory": 0,
+            "push_constant_bytes": 4,
+            "arguments": [
+                {
+                    "type": "f32",
+                    "slot": {"kind": "storage_buffer", "set": 0, "binding": 0},
+                    "access": "read",
+                    "element_type": "f32",
+                    "element_bits": 32,
+                    "layout": null,
+                    "bytes": 4
+                },
+                {
+                    "type": "memref<?xf32>",
+                    "slot": {"kind": "storage_buffer", "set": 0, "binding": 1},
+                    "access": "write",
+                    "element_type": "f32",
+                    "element_bits": 32,
+                    "layout": {"shape": [null], "offset": 0, "strides": null},
+                    "bytes": null
+                }
+            ],
+            "dynamic_values": [
+                {"slot": {"kind": "push_constant", "offset": 0}, "bytes": 4, "argument": 1, "meaning": "size", "dimension": 0}
+            ]
+        }]
+    });
+    assert_eq!(found, wanted);
+}
+
+#[test]
+fn sizes_follow_the_layout_in_memory() {
+    let cases = [
+        ("memref<5xi1>", 8, 8),
+        ("memref<9xi4>", 4, 8),
+        ("memref<3x3xf16>", 16, 20),
+        ("memref<i64>", 64, 8),
+        ("memref<3xvector<3xf32>>", 96, 36),
+        ("memref<2xcomplex<f32>>", 64, 16),
+        ("memref<2x3xi32, strided<[10, 2], offset: 5>>", 32, 80),
+        ("memref<3xindex>", 32, 12),
+        ("i8", 8, 4),
+        ("i64", 64, 8),
+    ];
+    for (ty, bits, bytes) in cases {
+        let argument = &reflect("vulkan1.1", &kernel(&format!("%a: {ty}"), "")).entry_points[0].arguments[0];
+        assert_eq!((argument.element_bits, argument.bytes), (Some(bits), Some(bytes)), "{ty}");
+    }
+    let open =
+        reflect("opencl1.2", &kernel("%a: memref<?x3xindex>, %b: memref<2xf32, strided<[?]>>, %c: i8", ""));
+    let [a, b, c] = &open.entry_points[0].arguments[..] else { panic!() };
+    assert_eq!(
+        [&[2, 3][..], &[2, 4], &[6], &[u64::MAX, 3]].map(|shape| a.bytes_with_shape(shape)),
+        [Some(48), None, None, None]
+    );
+    assert_eq!((b.bytes, b.slot), (None, Slot::BufferParameter { index: 1 }));
+    assert_eq!((c.bytes, c.slot), (Some(1), Slot::ValueParameter { index: 2 }));
+}
+
+#[test]
+fn access_sees_through_views_and_calls() {
+    let helper = "func.func @put(%x: i8, %to: memref<?xi8>, %i: index) {
+                    memref.store %x, %to[%i] : memref<?xi8>
+                    return
+                  }
+                  gpu.func";
+    let body = "%x = memref.load %a[%i] : memref<4xi8>
+                %view = memref.cast %b : memref<4xi8> to memref<?xi8>
+                func.call @put(%x, %view, %i) : (i8, memref<?xi8>, index) -> ()
+                %old = memref.atomic_rmw addi %x, %c[%i] : (i8, memref<4xi8>) -> i8";
+    let text =
+        kernel("%a: memref<4xi8>, %b: memref<4xi8>, %c: memref<4xi8>", body).replace("gpu.func", helper);
+    for target in ["vulkan1.1", "opencl1.2"] {
+        let found: Vec<_> =
+            reflect(target, &text).entry_points[0].arguments.iter().map(|each| each.access).collect();
+        assert_eq!(found, [Access::Read, Access::Write, Access::ReadWrite], "{target}");
+    }
+}
+
+#[test]
+fn stated_bindings_and_uniform_buffers_are_kept() {
+    let arguments = "%a: memref<4xf32> {spirv.interface_var_abi = #spirv.interface_var_abi<(2, 7)>}, \
+                     %b: memref<4xvector<4xf32>, #spirv.storage_class<Uniform>>";
+    let found = reflect("vulkan1.1", &kernel(arguments, ""));
+    let slots: Vec<_> = found.entry_points[0].arguments.iter().map(|each| each.slot).collect();
+    assert_eq!(
+        slots,
+        [Slot::StorageBuffer { set: 2, binding: 7 }, Slot::UniformBuffer { set: 0, binding: 1 }]
+    );
+}
+
+#[test]
+fn each_kernel_counts_the_workgroup_memory_that_it_uses() {
+    let text = r#"gpu.module @kernels {
+      memref.global "private" @shared : memref<100xf32, 3> = uninitialized
+      func.func @touch(%x: f32, %i: index) {
+        %shared = memref.get_global @shared : memref<100xf32, 3>
+        memref.store %x, %shared[%i] : memref<100xf32, 3>
+        return
+      }
+      gpu.func @both(%x: f32, %y: i32) workgroup(%own: memref<6xi32, 3>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+        %i = gpu.thread_id x
+        memref.store %y, %own[%i] : memref<6xi32, 3>
+        func.call @touch(%x, %i) : (f32, index) -> ()
+        gpu.return
+      }
+      gpu.func @neither() kernel attributes {known_block_size = array<i32: 1, 1, 1>} { gpu.return }
+    }"#;
+    let found = reflect("vulkan1.1", text).entry_points;
+    assert_eq!(
+        found.iter().map(|each| (&*each.name, each.workgroup_memory)).collect::<Vec<_>>(),
+        [("both", 424), ("neither", 0)]
+    );
+}
+
+#[test]
+fn the_device_is_asked_for_what_is_used_and_no_more() {
+    let body = "%x = memref.load %a[%i] : memref<4xi8>
+                %sum = gpu.subgroup_reduce add %x : (i8) -> i8
+                memref.store %sum, %a[%i] : memref<4xi8>
+                %f = arith.sitofp %x : i8 to f32
+                %old = memref.atomic_rmw addf %f, %b[%i] : (f32, memref<4xf32>) -> f32";
+    let text = kernel("%a: memref<4xi8>, %b: memref<4xf32>", body);
+    let offer = "Int8+Int64+Float64+StorageBuffer8BitAccess+GroupNonUniformArithmetic+AtomicFloat32AddEXT+RoundingModeRTE";
+
+    let old = reflect(&format!("vulkan1.1+{offer}"), &text).device;
+    assert_eq!(old.features, ["shaderBufferFloat32AtomicAdd", "shaderInt8", "storageBuffer8BitAccess"]);
+    assert!(old.properties.iter().any(|name| name == "VK_SUBGROUP_FEATURE_ARITHMETIC_BIT"));
+    assert!(old.properties.iter().any(|name| name == "shaderRoundingModeRTEFloat32"));
+    let extensions = ["8bit_storage", "shader_float16_int8", "shader_float_controls"];
+    assert_eq!(old.extensions[1..], extensions.map(|name| format!("VK_KHR_{name}")));
+
+    let new = reflect(&format!("vulkan1.2+{offer}"), &text).device;
+    assert_eq!((new.features, new.extensions), (old.features, vec!["VK_EXT_shader_atomic_float".to_owned()]));
+}
