@@ -17,6 +17,7 @@ mod packed;
 mod place;
 mod position;
 mod root;
+mod runs;
 mod space;
 mod storage;
 mod usage;

@@ -158,6 +158,9 @@ impl<'e> Storage<'e> {
 
     /// Loads `count` scalars.
     pub fn load(&self, start: Position<'e>, count: usize, hints: Hints) -> Nums<'e> {
+        if self.has_runs(count, hints) {
+            return self.load_runs(start, count);
+        }
         let mut scalars = Nums::new();
         self.each_part(start, count, hints, |pointer, part, hints| {
             scalars.extend(self.load_part(pointer, part, hints).each_lane());
@@ -167,6 +170,9 @@ impl<'e> Storage<'e> {
 
     #[inline]
     pub fn store(&self, start: Position<'e>, mut scalars: &[Num<'e>], hints: Hints) {
+        if self.has_runs(scalars.len(), hints) {
+            return self.store_runs(start, scalars);
+        }
         self.each_part(start, scalars.len(), hints, |pointer, part, hints| {
             match scalars.split_off(..part.lanes()).unwrap_or_default() {
                 &[only] => self.store_part(pointer, only, hints),
