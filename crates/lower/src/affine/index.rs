@@ -17,18 +17,27 @@ const SHIFT_LIMIT: i64 = 1 << 31;
 pub(super) struct NonNegative(FxHashSet<Value>);
 
 impl NonNegative {
-    fn contains(&self, m: &Module, mut value: Value) -> bool {
-        // A loop's counter is at least its lower bound.
-        if let Some(block) = m.defining_block(value).filter(|&block| m.args(block).first() == Some(&value))
-            && let Some(counted) = m.block_owner(block).and_then(|owner| m.cast::<scf::For>(owner))
-            && counted.unsigned(m).is_none()
-        {
-            value = counted.lower_bound(m);
-        }
+    fn contains(&self, m: &Module, value: Value) -> bool {
+        let value = lower_bound(m, value).unwrap_or(value);
         let is_id = |op| m.operands(op).is_empty() && m.def(op).name().starts_with("gpu.");
         self.0.contains(&value)
             || m.constant_int(value).is_some_and(|number| (0..SHIFT_LIMIT).contains(&number))
             || m.producer(value).is_some_and(|op| is_id(op) || m.is::<memref::Dim>(op))
+    }
+}
+
+/// The least that `value` can be, if it is the counter of a loop.
+fn lower_bound(m: &Module, value: Value) -> Option<Value> {
+    let block = m.defining_block(value).filter(|_| m.producer(value).is_none())?;
+    let (owner, arguments) = (m.block_owner(block)?, m.args(block));
+    match m.cast::<scf::For>(owner) {
+        Some(counted) => {
+            (arguments[0] == value && counted.unsigned(m).is_none()).then(|| counted.lower_bound(m))
+        }
+        None => {
+            let bounds = m.cast::<scf::Parallel>(owner)?.lower_bounds(m);
+            arguments.iter().zip(bounds).find_map(|(&counter, &bound)| (counter == value).then_some(bound))
+        }
     }
 }
 

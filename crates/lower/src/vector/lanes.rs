@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use spvlower_ir::{Module, Value};
+use spvlower_ir::{Module, Value, Values};
+use spvlower_spirv::{Opcode, Operand};
 
 use crate::Emitter;
 use crate::num::{Chunks, Num, NumType, Nums};
@@ -88,8 +89,30 @@ pub(super) fn gather<'e>(e: Emitter<'e>, lanes: impl Iterator<Item = Lane<'e>>) 
     } else if is_one_chunk && lanes.iter().all(|lane| lane.1 == first) {
         chunk.lane(first).splat(lanes.len())
     } else {
-        e.vector(&lanes.iter().map(|lane| lane.get()).collect::<Nums>())
+        let one_by_one = || e.vector(&lanes.iter().map(|lane| lane.get()).collect::<Nums>());
+        shuffle_with_constant(e, &lanes).unwrap_or_else(one_by_one)
     }
+}
+
+/// One shuffle for lanes of a vector and of a constant one. Once those are extracted, nothing shows their origin.
+fn shuffle_with_constant<'e>(e: Emitter<'e>, lanes: &[Lane<'e>]) -> Option<Num<'e>> {
+    let first = lanes[0].0;
+    let second = lanes.iter().map(|lane| lane.0).find(|chunk| !chunk.is_same(first))?;
+    let is_constant = |chunk: Num<'e>| {
+        chunk.as_bits().is_some() || chunk.values().iter().all(|&word| e.read(|m| m.constant(word).is_some()))
+    };
+    let are_two = lanes.iter().all(|lane| lane.0.is_same(first) || lane.0.is_same(second));
+    if !are_two || first.lanes() == 1 || second.lanes() == 1 || is_constant(first) == is_constant(second) {
+        return None;
+    }
+    let ty = NumType::new(first.element(), lanes.len());
+    let component = |&Lane(chunk, at): &Lane<'e>| if chunk.is_same(first) { at } else { first.lanes() + at };
+    let shuffle = |(a, b): (Value, Value)| {
+        let components = lanes.iter().map(|lane| Operand::from(component(lane) as u32));
+        let operands: SmallVec<[Operand; 6]> = [a.into(), b.into()].into_iter().chain(components).collect();
+        e.instruction_value(Opcode::VectorShuffle, e.value_type(ty), &operands)
+    };
+    Some(e.adopt(ty, &first.values().into_iter().zip(second.values()).map(shuffle).collect::<Values>()))
 }
 
 /// The row-major positions that each chunk holds.

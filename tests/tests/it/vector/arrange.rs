@@ -39,6 +39,11 @@ fn lanes_move_between_any_shapes() {
         let op = format!("vector.shuffle {row}, {short} {picks:?} : {}, {}", row.ty, short.ty);
         k.expect(op, &[6], |p| [&row.lanes[..], &short.lanes].concat()[picks[p[0]]]);
 
+        let zero = if let Float(_) = ty { "0.0" } else { "0" };
+        let zeros = k.op(format!("arith.constant dense<{zero}> : {}", row.ty));
+        let op = format!("vector.shuffle {zeros}, {row} [7, 1, 5] : {0}, {0}", row.ty);
+        k.expect(op, &[3], |p| [row.lanes[2], 0, row.lanes[0]][p[0]]);
+
         let op = format!("vector.transpose {cube}, [1, 2, 0] : {} to {}", cube.ty, k.vector(&[3, 2, 2]));
         k.expect(op, &[3, 2, 2], |p| cube.at(&[p[2], p[0], p[1]]));
         let odd = k.input(&[2, 5]);
