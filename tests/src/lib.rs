@@ -16,6 +16,7 @@ mod interface;
 pub mod math;
 mod opencl;
 mod pipeline;
+mod random;
 mod target;
 mod tools;
 mod vulkan;
@@ -26,6 +27,7 @@ pub use compile::kernel;
 pub use data::{Arg, Element, Output};
 pub use half::{bf16, f16};
 pub use pipeline::Pipeline;
+pub use random::RandomKernel;
 pub use target::{TestTarget, targets, vulkan_targets};
 pub use tools::{assemble, disassemble, has_tools, validate};
 

@@ -7,5 +7,6 @@ mod gpu;
 mod harness;
 mod math;
 mod memory;
+mod random;
 mod spirv;
 mod vector;
