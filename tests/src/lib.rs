@@ -11,6 +11,7 @@
 //! | `SPVLOWER_VULKAN_DEVICE` | Part of the name of the device to use. A discrete GPU, else the first, by default. |
 
 mod compile;
+pub mod any_input;
 mod data;
 mod interface;
 pub mod math;

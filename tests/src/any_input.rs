@@ -1,0 +1,51 @@
+//! What must hold for any input at all. The fuzz targets and the seeded tests both assert these.
+
+use spvlower::ir::text::PrintOptions;
+use spvlower::{Compiler, Module, Target, spirv};
+
+/// Text is refused, or else it prints, in both forms, as text that reads back the same.
+pub fn check_text(text: &str) {
+    if let Ok(module) = spvlower::registry().parse("any.mlir", text) {
+        assert_reads_back(&module);
+    }
+}
+
+/// A binary is refused, or else it prints as text that reads back the same, and writing it does not panic.
+pub fn check_binary(bytes: &[u8]) {
+    if let Ok(module) = spirv::deserialize("any.spv", bytes) {
+        assert_reads_back(&module);
+        drop(spirv::serialize(&module));
+    }
+}
+
+/// Text is refused, or else it compiles to a valid module. Its length picks the target.
+pub fn check_pipeline(text: &str) {
+    const TARGETS: [(&str, &str); 3] = [
+        ("vulkan1.1", "vulkan1.1"),
+        ("vulkan1.3+Int8+Int16+Int64+Float16+Float64+StorageBuffer8BitAccess+StorageBuffer16BitAccess", "vulkan1.3"),
+        ("opencl2.2+Float64", "opencl2.2"),
+    ];
+    let (target, environment) = TARGETS[text.len() % TARGETS.len()];
+    let compiler = Compiler::new().target(target.parse::<Target>().expect("a known target"));
+    // Ops that are SPIR-V already pass through as their author wrote them.
+    let is_source = |module: &Module| module.walk(module.root()).all(|op| !module.op_name(op).starts_with("spirv."));
+    if let Ok(module) = compiler.parse("any.mlir", text) {
+        let must_be_valid = is_source(&module);
+        if let (Ok(words), true) = (compiler.compile(module), must_be_valid) {
+            crate::validate(&words, environment);
+        }
+    }
+}
+
+fn assert_reads_back(module: &Module) {
+    for generic in [false, true] {
+        let mut options = PrintOptions::default();
+        options.generic = generic;
+        let printed = module.to_text(module.root(), options);
+        let read = spvlower::registry().parse("printed.mlir", printed.as_str());
+        let read = read.unwrap_or_else(|error| panic!("what was printed does not parse: {error}\n{printed}"));
+        // A root that is no `builtin.module` gains one.
+        let root = read.walk(read.root()).find(|&op| read.def(op) == module.def(module.root()));
+        assert_eq!(read.to_text(root.expect("the root"), options), printed);
+    }
+}
