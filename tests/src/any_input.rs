@@ -22,13 +22,17 @@ pub fn check_binary(bytes: &[u8]) {
 pub fn check_pipeline(text: &str) {
     const TARGETS: [(&str, &str); 3] = [
         ("vulkan1.1", "vulkan1.1"),
-        ("vulkan1.3+Int8+Int16+Int64+Float16+Float64+StorageBuffer8BitAccess+StorageBuffer16BitAccess", "vulkan1.3"),
+        (
+            "vulkan1.3+Int8+Int16+Int64+Float16+Float64+StorageBuffer8BitAccess+StorageBuffer16BitAccess",
+            "vulkan1.3",
+        ),
         ("opencl2.2+Float64", "opencl2.2"),
     ];
     let (target, environment) = TARGETS[text.len() % TARGETS.len()];
     let compiler = Compiler::new().target(target.parse::<Target>().expect("a known target"));
     // Ops that are SPIR-V already pass through as their author wrote them.
-    let is_source = |module: &Module| module.walk(module.root()).all(|op| !module.op_name(op).starts_with("spirv."));
+    let is_source =
+        |module: &Module| module.walk(module.root()).all(|op| !module.op_name(op).starts_with("spirv."));
     if let Ok(module) = compiler.parse("any.mlir", text) {
         let must_be_valid = is_source(&module);
         if let (Ok(words), true) = (compiler.compile(module), must_be_valid) {

@@ -10,8 +10,8 @@
 //! | `SPVLOWER_VULKAN_LOADER` | The Vulkan loader library. The system's by default. |
 //! | `SPVLOWER_VULKAN_DEVICE` | Part of the name of the device to use. A discrete GPU, else the first, by default. |
 
-mod compile;
 pub mod any_input;
+mod compile;
 mod data;
 mod interface;
 pub mod math;

@@ -151,9 +151,14 @@ impl Module {
     /// The set of `entries`, which it sorts. Of two with one name, the later counts.
     #[inline]
     pub fn intern_attrs(&mut self, entries: &mut [NamedAttr]) -> Attrs {
-        if entries.is_empty() {
-            return Attrs::EMPTY;
+        match entries {
+            [] => Attrs::EMPTY,
+            [_] => self.attr_sets.intern_ref(&*entries),
+            _ => self.intern_several_attrs(entries),
         }
+    }
+
+    fn intern_several_attrs(&mut self, entries: &mut [NamedAttr]) -> Attrs {
         entries.sort_by(|a, b| self.str(a.name).cmp(self.str(b.name)));
         let same_name = |a: &NamedAttr, b: &NamedAttr| a.name == b.name;
         let unique: SmallVec<[NamedAttr; 4]> =

@@ -82,7 +82,8 @@ impl Module {
     /// Removes `op` and everything under it. The ops under it still name their blocks, but have no operands.
     #[inline]
     pub fn erase(&mut self, op: Op) {
-        let mut next = Some(op);
+        self.drop_operands(op);
+        let mut next = self.ops[op].nest.and_then(|_| self.walk_step(op, op));
         while let Some(inner) = next {
             self.drop_operands(inner);
             next = self.walk_step(inner, op);

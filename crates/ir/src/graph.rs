@@ -144,6 +144,14 @@ impl Module {
     /// The op that follows `op` in [`walk`](Self::walk), for loops that change the module as they go.
     #[inline]
     pub fn walk_step(&self, op: Op, root: Op) -> Option<Op> {
+        match &self.ops[op] {
+            data if data.nest.is_none() && data.next.is_some() && op != root => data.next,
+            _ => self.walk_into_or_past(op, root),
+        }
+    }
+
+    #[inline(never)]
+    fn walk_into_or_past(&self, op: Op, root: Op) -> Option<Op> {
         self.first_op_in(self.regions(op)).or_else(|| self.walk_past(op, root))
     }
 

@@ -45,6 +45,8 @@ pub(crate) struct Settings {
     pub emulates_narrow: bool,
     /// What the user's rules make of the types of other dialects, wherever those occur.
     pub stand_ins: FxHashMap<Type, Type>,
+    /// What the predefined types are, by their index. Nearly every value has one of them.
+    scalars: [Option<Element>; 16],
     /// The SPIR-V type of each holder, by its number of lanes.
     value_types: [[Type; NumType::MAX_LANES]; HOLDERS.len()],
 }
@@ -66,7 +68,13 @@ impl Settings {
                 _ => m.vector_type(&[extra as i64 + 1], scalar),
             })
         });
-        Self { target, math, index_width, emulates_narrow, stand_ins: FxHashMap::default(), value_types }
+        let (stand_ins, scalars) = (FxHashMap::default(), [None; _]);
+        let mut settings =
+            Self { target, math, index_width, emulates_narrow, stand_ins, scalars, value_types };
+        for ty in HOLDERS.into_iter().filter(|&ty| ty != Type::F64).chain([Type::INDEX]) {
+            settings.scalars[ty.index()] = settings.split(m, ty).ok().map(Chunks::element);
+        }
+        settings
     }
 
     /// What `element` is computed in: itself if the target has it, else the next wider type. That is a 64-bit
@@ -129,6 +137,17 @@ impl Settings {
     /// How a value of the scalar, complex or vector type `ty` is split.
     #[inline]
     pub fn chunks(&self, m: &Module, ty: Type) -> Result<Chunks, NoMatch> {
+        self.common_scalar(ty).map_or_else(|| self.split(m, ty), |element| Ok(Chunks::new(element, 1, 1)))
+    }
+
+    /// The element that `ty` is, if it is one of the most common scalars.
+    #[inline]
+    pub fn common_scalar(&self, ty: Type) -> Option<Element> {
+        *self.scalars.get(ty.index())?
+    }
+
+    #[inline(never)]
+    fn split(&self, m: &Module, ty: Type) -> Result<Chunks, NoMatch> {
         match *m.type_kind(ty) {
             TypeKind::Vector { scalable: 1.., .. } => Err("SPIR-V has no scalable vectors".into()),
             TypeKind::Vector { ref shape, element, .. } => {

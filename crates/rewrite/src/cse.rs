@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
+use smallvec::SmallVec;
 use spvlower_ir::{Block, Cfg, Module, Op, Region, Result, Traits};
 
 use crate::greedy::fold;
@@ -61,7 +62,7 @@ pub fn simplify(m: &mut Module, root: Op) {
 
 fn sweep(m: &mut Module, root: Op, folds: bool) {
     let is_open = vec![false; m.block_bound()];
-    Sweep { m, folds, is_open, known: HashTable::new() }.regions(root);
+    Sweep { m, folds, is_open, known: HashTable::new(), last_size: 0 }.regions(root);
     remove_dead_code(m, root);
 }
 
@@ -72,6 +73,8 @@ struct Sweep<'m> {
     is_open: Vec<bool>,
     /// The pure ops met in the current isolated op, each with its hash.
     known: HashTable<(u32, Op)>,
+    /// How many the last isolated op had. Functions tend to be alike, so the next starts with that room.
+    last_size: usize,
 }
 
 impl Sweep<'_> {
@@ -81,7 +84,8 @@ impl Sweep<'_> {
         }
         // Whatever an unregistered op means, it may not let its regions see outer values.
         let is_isolated = self.m.has(op, Traits::ISOLATED) || self.m.has(op, Traits::GRAPH);
-        let outer = is_isolated.then(|| std::mem::take(&mut self.known));
+        let outer =
+            is_isolated.then(|| std::mem::replace(&mut self.known, HashTable::with_capacity(self.last_size)));
         for index in 0..self.m.regions(op).len() {
             let region = self.m.regions(op)[index];
             match self.m.entry(region) {
@@ -94,12 +98,21 @@ impl Sweep<'_> {
             }
         }
         if let Some(outer) = outer {
-            self.known = outer;
+            self.last_size = std::mem::replace(&mut self.known, outer).len();
         }
     }
 
     #[inline(never)]
     fn dominator_tree(&mut self, region: Region) {
+        if let Some(tree) = SmallTree::new(self.m, region) {
+            for (block, dominators) in tree.iter() {
+                tree.iter()
+                    .enumerate()
+                    .for_each(|(at, (other, _))| self.is_open[other.index()] = dominators >> at & 1 == 1);
+                self.block(block);
+            }
+            return tree.iter().for_each(|(block, _)| self.is_open[block.index()] = false);
+        }
         let cfg = Cfg::new(self.m, region);
         let mut path: Vec<Block> = Vec::new();
         for block in cfg.dominator_preorder() {
@@ -155,6 +168,39 @@ impl Sweep<'_> {
                 self.m.erase(op);
             }
         }
+    }
+}
+
+/// The dominators of each block as a mask, for the few blocks of a structured selection or loop, where a [`Cfg`]
+/// would cost more than the sweep.
+struct SmallTree(SmallVec<[(Block, u8); 8]>);
+
+impl SmallTree {
+    /// `None` unless every block follows a branch to it, and every branch back goes to a dominator.
+    fn new(m: &Module, region: Region) -> Option<Self> {
+        let mut blocks: SmallVec<[(Block, u8); 8]> =
+            m.blocks(region).take(8).map(|block| (block, u8::MAX)).collect();
+        if m.next_block(blocks.last()?.0).is_some() {
+            return None;
+        }
+        blocks[0].1 = 0;
+        for at in 0..blocks.len() {
+            let (block, above) = Some(blocks[at]).filter(|&(_, above)| above != u8::MAX)?;
+            let dominators = above | 1 << at;
+            blocks[at].1 = dominators;
+            for &successor in m.successors(m.last_op(block)?) {
+                match blocks.iter().position(|&(other, _)| other == successor)? {
+                    to if to > at => blocks[to].1 &= dominators,
+                    to if dominators >> to & 1 == 0 => return None,
+                    _ => {}
+                }
+            }
+        }
+        Some(Self(blocks))
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (Block, u8)> {
+        self.0.iter().copied()
     }
 }
 

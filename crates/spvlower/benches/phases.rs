@@ -49,7 +49,7 @@ fn build(kernels: usize, rounds: i64) -> Module {
     gpu::ModuleOp::build_with(&mut m.builder(), "kernels", |b| {
         for kernel in 0..kernels {
             gpu::Func::build_kernel(b, &format!("kernel{kernel}"), &inputs, [64, 1, 1], |b, arguments| {
-                let arguments = arguments.try_into().expect("three inputs");
+                let arguments: &[Value; 3] = arguments.try_into().expect("three inputs");
                 let &[floats, ..] = arguments;
                 let id = gpu::GlobalId::emit(b, gpu::Dimension::X);
                 let first = memref::Load::emit(b, floats, &[id]);
@@ -78,12 +78,15 @@ fn large_module(bencher: Bencher<'_, '_>, phase: &str) {
     let (compiler, source) = (Compiler::new(), build(LARGE_KERNELS, LARGE_ROUNDS));
     let (text, passes) = (source.to_string(), compiler.passes());
     let lowered = passes.run(source.clone()).expect("it converts");
-    let bytes: Vec<u8> = compiler.write(&lowered).expect("it is written").into_iter().flat_map(u32::to_le_bytes).collect();
+    let bytes: Vec<u8> =
+        compiler.write(&lowered).expect("it is written").into_iter().flat_map(u32::to_le_bytes).collect();
     let bencher = bencher.counter(ItemsCount::new(source.walk(source.root()).count()));
     match phase {
         "build" => bencher.bench(|| build(LARGE_KERNELS, LARGE_ROUNDS)),
         "print" => bencher.bench(|| source.to_string()),
-        "parse" => bencher.with_inputs(|| text.clone()).bench_values(|text| compiler.parse("large.mlir", text)),
+        "parse" => {
+            bencher.with_inputs(|| text.clone()).bench_values(|text| compiler.parse("large.mlir", text))
+        }
         "verify" => bencher.bench(|| source.verify()),
         "passes" => bencher.with_inputs(|| source.clone()).bench_values(|module| passes.run(module)),
         "write" => bencher.bench(|| compiler.write(&lowered)),

@@ -10,7 +10,13 @@ use spvlower_tests::{RandomKernel, targets};
 fn for_some<S: Strategy>(cases: u32, seed: u64, strategy: S, check: impl Fn(S::Value)) {
     let usual = Config::default();
     let cases = if std::env::var_os("PROPTEST_CASES").is_some() { usual.cases } else { cases };
-    let config = Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, max_shrink_iters: 64, ..usual };
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        max_shrink_iters: 64,
+        ..usual
+    };
     let outcome = TestRunner::new(config).run(&strategy, |value| {
         check(value);
         Ok(())
@@ -34,7 +40,7 @@ fn text_with_a_word_replaced_is_refused_or_compiled() {
     for_some(200, 1, (choices(60), any::<[Index; 2]>()), |(bytes, [to, from])| {
         let source = RandomKernel::new(&bytes).source();
         let mut words: Vec<&str> = source.split_inclusive([' ', '<', 'x']).collect();
-        *to.get_mut(&mut words) = from.get(&words);
+        *to.get_mut(&mut words) = *from.get(&words);
         check_text(&words.concat());
         check_pipeline(&words.concat());
     });

@@ -1,6 +1,6 @@
 //! The walk that checks nesting, terminators, branches and dominance.
 
-use super::check_fields;
+use super::seen::Seen;
 use crate::*;
 
 /// Returns the ops that have checks of their own to run.
@@ -10,6 +10,7 @@ pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
         open: Vec::new(),
         level_of: vec![0; m.regions.len()],
         passed: vec![false; m.op_bound()],
+        seen: Seen::new(),
         with_own_checks: Vec::new(),
     };
     walk.op(m.root())?;
@@ -24,6 +25,7 @@ struct Walk<'m> {
     level_of: Vec<u32>,
     /// By op: whether the walk has left it behind.
     passed: Vec<bool>,
+    seen: Seen,
     with_own_checks: Vec<Op>,
 }
 
@@ -57,7 +59,7 @@ impl Walk<'_> {
             self.check_use(value)
                 .map_err(|problem| format!("has an operand, number {index}, that {problem}"))?;
         }
-        check_fields(m, op)?;
+        self.seen.check_fields(m, op)?;
         if def.has(Traits::TERMINATOR) || !m.successors(op).is_empty() {
             self.check_terminator(op)?;
         }
@@ -120,6 +122,10 @@ impl Walk<'_> {
         const NOT_DOMINATED: &str = "is not defined before this use on every path";
         let m = self.m;
         let block = m.defining_block(value).ok_or("is no longer defined")?;
+        let is_passed = || m.producer(value).is_none_or(|producer| self.passed[producer.index()]);
+        if self.open.last().is_some_and(|innermost| innermost.block == block) && is_passed() {
+            return Ok(());
+        }
         let region = m.parent_region(block).ok_or("is no longer defined")?;
         let level = self.level_of[region.index()] as usize;
         let open = self.open.get(level).filter(|open| open.region == region).ok_or(NOT_DOMINATED)?;
@@ -130,7 +136,7 @@ impl Walk<'_> {
             Some(cfg) if block != open.block => {
                 cfg.dominates(block, open.block) || !cfg.is_reachable(open.block)
             }
-            _ => m.producer(value).is_none_or(|producer| self.passed[producer.index()]),
+            _ => is_passed(),
         };
         if dominates || open.is_graph { Ok(()) } else { Err(NOT_DOMINATED) }
     }

@@ -33,8 +33,12 @@ impl Carried for Value {
 }
 
 impl Carried for Num<'_> {
+    #[inline]
     fn flatten(&self, values: &mut Values) {
-        values.extend(self.values());
+        match self.emitter().settings.is_two_words(self.element()) {
+            true => values.extend(self.values()),
+            false => values.push(self.value()),
+        }
     }
 
     fn rebuild(&self, values: &mut &[Value]) -> Self {

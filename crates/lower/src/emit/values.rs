@@ -2,7 +2,7 @@
 
 use spvlower_ir::{Block, Op, Type, Value, Values};
 
-use super::Emitter;
+use super::{Carried, Emitter};
 use crate::num::{Chunks, Element, Num, NumType, Nums};
 
 impl<'e> Emitter<'e> {
@@ -36,6 +36,15 @@ impl<'e> Emitter<'e> {
     /// The source value `old`: a scalar, a complex number as two lanes, or a vector of up to four.
     #[inline]
     pub fn num(self, old: Value) -> Num<'e> {
+        let common = self.rewrite(|rw| match rw.mapped(old)? {
+            &[value] => Some((self.settings.common_scalar(rw.type_of(old))?, value)),
+            _ => None,
+        });
+        common.map_or_else(|| self.only_chunk(old), |(element, value)| self.adopt(element, &[value]))
+    }
+
+    #[inline(never)]
+    fn only_chunk(self, old: Value) -> Num<'e> {
         let chunks = self.chunks_of_value(old);
         if chunks.count() > 1 {
             self.refuse("its pattern takes only scalars and short vectors");
@@ -90,7 +99,7 @@ impl<'e> Emitter<'e> {
             let fits = num.element() == ty.element && (num.lanes() == ty.lanes() || num.lanes() == 1);
             let num =
                 if fits { num.splat(ty.lanes()) } else { self.misused(ty, "gave a result of another type") };
-            values.extend(num.values());
+            num.flatten(&mut values);
             count += 1;
         }
         if count != wanted.count() {

@@ -344,7 +344,8 @@ pub(crate) fn decoration_attribute(decoration: u32) -> Option<&'static str> {
 
 /// The inverse of [`decoration_attribute`].
 pub(crate) fn decoration_named(attribute: &str) -> Option<&'static Enumerant> {
-    let at = DECORATION_ATTRIBUTES.iter().position(|own| own.text() == attribute)?;
+    let is_it = |own: &Span| usize::from(own.1) == attribute.len() && own.text() == attribute;
+    let at = DECORATION_ATTRIBUTES.iter().position(is_it)?;
     Some(&Kind::Decoration.enumerants()[at])
 }
 

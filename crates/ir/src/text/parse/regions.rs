@@ -80,7 +80,7 @@ impl<'s> Parser<'s> {
     /// `{ ... }`, whose entry block has `arguments`. With none, the text may give that block a label and its own.
     pub fn region(&mut self, arguments: &[Argument<'s>]) -> Result<Region> {
         let current = self.current;
-        let outer_scope = current.1.then(|| Box::new(std::mem::take(&mut self.values)));
+        let outer_scope = current.1.then(|| self.values.isolate());
         let outer_region = self.values.open_region();
         self.blocks.push(Default::default());
 
@@ -90,7 +90,7 @@ impl<'s> Parser<'s> {
         self.values.close_region(outer_region);
         if let Some(outer_scope) = outer_scope {
             self.check_values_defined()?;
-            self.values = *outer_scope;
+            self.values.restore(*outer_scope);
         }
         self.current = current;
         Ok(region)

@@ -16,15 +16,34 @@ pub(super) struct ValueScope<'s> {
     region: u32,
     /// For each name: the result number, its placeholder, and its first use.
     awaited: FxHashMap<&'s str, Vec<(usize, Value, usize)>>,
+    /// How many names the last function in it had. Functions tend to be alike, so the next starts with that room.
+    last_inner_size: usize,
 }
 
 impl Default for ValueScope<'_> {
     fn default() -> Self {
-        Self { defined: FxHashMap::default(), is_open: vec![true], region: 0, awaited: FxHashMap::default() }
+        Self::with_capacity(0)
     }
 }
 
 impl ValueScope<'_> {
+    fn with_capacity(names: usize) -> Self {
+        let defined = FxHashMap::with_capacity_and_hasher(names, Default::default());
+        Self { defined, is_open: vec![true], region: 0, awaited: FxHashMap::default(), last_inner_size: 0 }
+    }
+
+    /// Becomes the scope of an isolated op in this one, and returns this one.
+    #[inline(never)]
+    pub fn isolate(&mut self) -> Box<Self> {
+        Box::new(std::mem::replace(self, Self::with_capacity(self.last_inner_size)))
+    }
+
+    /// Undoes [`isolate`](Self::isolate).
+    #[inline(never)]
+    pub fn restore(&mut self, outer: Self) {
+        *self = Self { last_inner_size: self.defined.len(), ..outer };
+    }
+
     /// Returns what [`close_region`](Self::close_region) needs.
     pub fn open_region(&mut self) -> u32 {
         self.is_open.push(true);
