@@ -8,5 +8,6 @@ mod harness;
 mod math;
 mod memory;
 mod random;
+mod reflection;
 mod spirv;
 mod vector;

@@ -8,6 +8,7 @@ use spvlower_ir::{DYNAMIC, Module, Op, Traits, Type, TypeKind, Value};
 use spvlower_spirv::types::Pointer;
 use spvlower_spirv::{EntryPointAbi, InterfaceVarAbi, LowerAbi, StorageClass, Target, ops};
 
+use super::survey::byte_size;
 use super::{Access, Argument, DynamicValue, Layout, Meaning, Slot};
 
 /// An argument of a function that is yet to be converted.
@@ -142,7 +143,7 @@ impl Slots<'_> {
             };
         }
         if self.has_flag(index, LowerAbi::PUSH_CONSTANT) {
-            let bytes = super::survey::size_of(m, ty) as u32;
+            let bytes = byte_size(m, ty) as u32;
             let offset = self.push_constant_bytes.next_multiple_of(bytes.next_power_of_two());
             self.push_constant_bytes = offset + bytes;
             return Slot::PushConstant { offset };
@@ -185,13 +186,8 @@ impl Slots<'_> {
                 .copied()
                 .collect::<Option<Vec<_>>>()
                 .and_then(|shape| argument.bytes_with_shape(&shape)),
-            _ if !is_pointer => Some(match slot {
-                Slot::ValueParameter { .. } | Slot::PushConstant { .. } => {
-                    super::survey::size_of(m, parameter.1)
-                }
-                _ => super::survey::size_of(m, parameter.1).next_multiple_of(4),
-            }),
-            _ => argument.element_bits.map(|bits| bits.div_ceil(32) * 4),
+            (_, Slot::ValueParameter { .. } | Slot::PushConstant { .. }) => Some(byte_size(m, parameter.1)),
+            _ => argument.element_bits.map(|bits| argument.buffer_bytes(bits)),
         };
         argument
     }

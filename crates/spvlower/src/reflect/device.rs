@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use spvlower_ir::{Module, Op, Type};
 use spvlower_spirv::types::Pointer;
-use spvlower_spirv::{Capability, ExecutionMode, Opcode, StorageClass, Target, Version};
+use spvlower_spirv::{Capability, Case, ExecutionMode, Opcode, Scope, StorageClass, Target, Version};
 
 use super::{Api, Declared, Device};
 
@@ -48,7 +48,6 @@ fn vulkan_feature(capability: Capability) -> Option<(&'static str, Extension)> {
         GroupNonUniformRotateKHR => "shaderSubgroupRotate",
         ExpectAssumeKHR => "shaderExpectAssume",
         FloatControls2 => "shaderFloatControls2",
-        FMAKHR => "shaderFmaFloat32",
         WorkgroupMemoryExplicitLayoutKHR => "workgroupMemoryExplicitLayout",
         StorageImageExtendedFormats => "shaderStorageImageExtendedFormats",
         StorageImageReadWithoutFormat => "shaderStorageImageReadWithoutFormat",
@@ -93,7 +92,6 @@ fn vulkan_extension(name: &str) -> Option<Extension> {
         "KHR_subgroup_rotate" => ("VK_KHR_shader_subgroup_rotate", 4),
         "KHR_bfloat16" => ("VK_KHR_shader_bfloat16", NEVER),
         "KHR_cooperative_matrix" => ("VK_KHR_cooperative_matrix", NEVER),
-        "KHR_fma" => ("VK_KHR_shader_fma", NEVER),
         "KHR_workgroup_memory_explicit_layout" => ("VK_KHR_workgroup_memory_explicit_layout", NEVER),
         "EXT_float8" => ("VK_EXT_shader_float8", NEVER),
         _ => return None,
@@ -114,7 +112,7 @@ fn opencl_names(capability: Capability) -> &'static [&'static str] {
         ExpectAssumeKHR => &["cl_khr_expect_assume"],
         SubgroupDispatch => &["cl_khr_subgroups"],
         GenericPointer => &["__opencl_c_generic_address_space"],
-        Groups => &["__opencl_c_work_group_collective_functions"],
+        GroupUniformArithmeticKHR => &["cl_khr_work_group_uniform_arithmetic"],
         ImageBasic => &["__opencl_c_images"],
         _ => &[],
     }
@@ -162,6 +160,13 @@ impl Needs {
         }
     }
 
+    fn opencl(&mut self, name: &str) {
+        if self.vulkan.is_none() && !name.is_empty() {
+            let list = if name.starts_with("cl_") { &mut self.extensions } else { &mut self.features };
+            list.insert(name.into());
+        }
+    }
+
     /// Reads the capabilities and extensions that open a binary.
     pub fn of_binary(&mut self, words: &[u32]) -> Declared {
         let [_, minor, major, _] = words.get(1).map_or([0; 4], |version| version.to_le_bytes());
@@ -203,9 +208,13 @@ impl Needs {
             }
             return;
         }
-        for &name in opencl_names(capability).iter().chain(&extension).filter(|name| !name.is_empty()) {
-            let list = if name.starts_with("cl_") { &mut self.extensions } else { &mut self.features };
-            list.insert(name.into());
+        opencl_names(capability).iter().chain(&extension).for_each(|name| self.opencl(name));
+    }
+
+    /// OpenCL has the subgroup variables in its `Kernel` capability, but not on every device.
+    pub fn of_built_in(&mut self, name: &str) {
+        if name.contains("Subgroup") {
+            self.opencl("cl_khr_subgroups");
         }
     }
 
@@ -225,14 +234,18 @@ impl Needs {
     }
 
     pub fn of_instruction(&mut self, m: &Module, op: Op, opcode: Opcode) {
-        let (name, first) = (m.op_name(op), m.operands(op).first().map(|&operand| m.type_of(operand)));
-        let Some(first) = first else { return };
-        if name.contains(".GroupNonUniform")
-            && m.bit_width(m.scalar_type(first)).is_some_and(|width| width != 1 && width != 32)
-            && m.scalar_type(first) != Type::F64
-        {
-            self.feature("shaderSubgroupExtendedTypes", ("VK_KHR_shader_subgroup_extended_types", 2));
-        } else if let Some(pointer) = name.contains(".Atomic").then(|| Pointer::of(m, first)).flatten() {
+        let Some(first) = m.operands(op).first().map(|&operand| m.type_of(operand)) else { return };
+        let (name, scalar) = (m.op_name(op), m.scalar_type(first));
+        if name.contains(".GroupNonUniform") {
+            if scalar == Type::F16 || matches!(m.int_width(scalar), Some(8 | 16 | 64)) {
+                self.feature("shaderSubgroupExtendedTypes", ("VK_KHR_shader_subgroup_extended_types", 2));
+            }
+        } else if name.contains(".Group") {
+            self.opencl(match m.attr_as(op, "execution_scope") {
+                Some(Case(Scope::Subgroup)) => "cl_khr_subgroups",
+                _ => "__opencl_c_work_group_collective_functions",
+            });
+        } else if let (true, Some(pointer)) = (name.contains(".Atomic"), Pointer::of(m, first)) {
             self.of_atomic(m, opcode, pointer);
         }
     }

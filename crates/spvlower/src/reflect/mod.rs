@@ -134,7 +134,8 @@ pub struct Argument {
     pub element_bits: Option<u64>,
     /// For a memref, where its elements are.
     pub layout: Option<Layout>,
-    /// The bytes to pass, unless they depend on a dynamic value. A buffer's are rounded up to a multiple of 4.
+    /// The bytes to pass, unless they depend on a dynamic value. A buffer's are a multiple of 4, and a
+    /// uniform buffer's of 16.
     pub bytes: Option<u64>,
 }
 
@@ -157,8 +158,13 @@ impl Argument {
                 },
             )?,
         };
-        // No API has buffers of no bytes.
-        Some(elements.checked_mul(self.element_bits?)?.div_ceil(32).max(1) * 4)
+        Some(self.buffer_bytes(elements.checked_mul(self.element_bits?)?))
+    }
+
+    /// A kernel reads whole words, or whole rows of a uniform buffer, and no API has buffers of no bytes.
+    fn buffer_bytes(&self, bits: u64) -> u64 {
+        let unit = if matches!(self.slot, Slot::UniformBuffer { .. }) { 16 } else { 4 };
+        bits.div_ceil(8 * unit).max(1) * unit
     }
 }
 

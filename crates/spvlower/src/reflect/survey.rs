@@ -28,10 +28,11 @@ impl Survey {
                 needs.of_mode(mode.execution_mode(m).0, &values);
                 survey.modes.insert((mode.function(m).0, mode.execution_mode(m).0), values);
             } else if let Some(variable) = m.cast::<ops::GlobalVariable>(op) {
+                needs.of_built_in(variable.built_in(m).map_or("", |name| m.str(name)));
                 if let Some(Pointer { pointee, class: StorageClass::Workgroup }) =
                     Pointer::of(m, variable.ty(m))
                 {
-                    survey.shared.insert(variable.sym_name(m).0, size_of(m, pointee));
+                    survey.shared.insert(variable.sym_name(m).0, byte_size(m, pointee));
                 }
             } else if let Some(function) = m.cast::<ops::Func>(op) {
                 survey.references.insert(function.sym_name(m).0, visit(m, op, needs));
@@ -70,8 +71,8 @@ fn visit(m: &Module, function: Op, needs: &mut Needs) -> Vec<Name> {
 }
 
 /// The bytes of a SPIR-V type. A bool counts as a word, and a vector of three as one of four.
-pub(super) fn size_of(m: &Module, ty: Type) -> u64 {
-    let part = |index| types::element(m, ty, index).map_or(0, |part| size_of(m, part));
+pub(super) fn byte_size(m: &Module, ty: Type) -> u64 {
+    let part = |index| types::element(m, ty, index).map_or(0, |part| byte_size(m, part));
     if let Some(array) = Array::of(m, ty) {
         return array.stride.map_or_else(|| part(0), u64::from).saturating_mul(array.length.into());
     }

@@ -70,6 +70,7 @@ fn sizes_follow_the_layout_in_memory() {
         ("memref<2xcomplex<f32>>", 64, 16),
         ("memref<2x3xi32, strided<[10, 2], offset: 5>>", 32, 80),
         ("memref<3xindex>", 32, 12),
+        ("memref<5xf32, #spirv.storage_class<Uniform>>", 32, 32),
         ("i8", 8, 4),
         ("i64", 64, 8),
     ];
@@ -163,4 +164,18 @@ fn the_device_is_asked_for_what_is_used_and_no_more() {
 
     let new = reflect(&format!("vulkan1.2+{offer}"), &text).device;
     assert_eq!((new.features, new.extensions), (old.features, vec!["VK_EXT_shader_atomic_float".to_owned()]));
+}
+
+#[test]
+fn opencl_groups_and_subgroups_are_told_apart() {
+    let needs = |op: &str| {
+        let body = format!("{op}\nmemref.store %y, %out[%i] : memref<8xindex>");
+        let device = reflect("opencl2.0", &kernel("%x: i32, %out: memref<8xindex>", &body)).device;
+        [device.extensions, device.features].concat()
+    };
+    let sum =
+        |op: &str| needs(&format!("%sum = {op} : (i32) -> i32\n%y = arith.index_cast %sum : i32 to index"));
+    assert_eq!(sum("gpu.all_reduce add %x uniform {}"), ["__opencl_c_work_group_collective_functions"]);
+    assert_eq!(sum("gpu.subgroup_reduce add %x uniform"), ["cl_khr_subgroups"]);
+    assert_eq!(needs("%y = gpu.lane_id"), ["cl_khr_subgroups"]);
 }
