@@ -62,17 +62,18 @@ fn check_limits(
     arguments: usize,
     numbers: usize,
 ) -> Result<(), NoMatch> {
+    const RAISE: &str = "; if the device allows more, raise the target's limit, as --max-workgroup-size does";
     let limits = target.limits();
     let size = abi.workgroup_size.unwrap_or([1; 3]);
     let invocations = size.iter().fold(1u128, |all, &each| all * u128::from(each));
     let problem = if size.iter().zip(limits.workgroup_size).any(|(&size, limit)| size == 0 || size > limit) {
         format!(
-            "its workgroup size is {size:?}, but the target allows [1, 1, 1] to {:?}",
+            "its workgroup size is {size:?}, but the target allows [1, 1, 1] to {:?}{RAISE}",
             limits.workgroup_size
         )
     } else if invocations > limits.workgroup_invocations.into() {
         let limit = limits.workgroup_invocations;
-        format!("its workgroup has {invocations} invocations, but the target allows {limit}")
+        format!("its workgroup has {invocations} invocations, but the target allows {limit}{RAISE}")
     } else if target.is_kernel() && arguments + numbers > PARAMETER_LIMIT {
         format!("it needs {} parameters, but SPIR-V allows {PARAMETER_LIMIT}", arguments + numbers)
     } else if !target.is_kernel() && 4 * numbers > limits.push_constant_bytes as usize {
