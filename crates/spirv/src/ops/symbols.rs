@@ -81,7 +81,6 @@ op! {
         operands: [initializer: Opt(Rule::Any)],
         results: [pointer: One(Rule::In(&POINTER))],
         attrs: [storage_class: Case<StorageClass>],
-        traits: [READS],
         format: "(`init` `(` $initializer^ `)`)? custom<InFunction>($storage_class) attr-dict `:` type($pointer)",
         directives: *DIRECTIVES,
         prints_custom: variable_suits_mlir,
