@@ -87,12 +87,27 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    fn check_workgroup_memory(&self, kernel: Op, usage: &Usage) -> Result<()> {
+        let (m, limit) = (&*self.m, self.target.limits().workgroup_memory);
+        let pointer = |&name| Pointer::of(m, m.cast::<GlobalVariable>(self.symbols.get(name)?)?.ty(m));
+        let shared =
+            usage.variables.iter().filter_map(pointer).filter(|own| own.class == StorageClass::Workgroup);
+        match shared.map(|own| types::byte_size(m, own.pointee)).fold(0, u64::saturating_add) {
+            bytes if bytes > limit.into() => Err(m.error(
+                kernel,
+                format_args!("needs {bytes} bytes of workgroup memory, but the target has {limit}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     fn entry_point(&mut self, function: Func, abi: EntryPointAbi, mut usage: Usage) -> Result<()> {
         let (op, name) = (function.op(), function.sym_name(self.m).0);
         let (inputs, results) = self.m.signature(function.function_type(self.m)).unwrap_or_default();
         if !results.is_empty() || self.m.body(op).is_none() {
             return Err(self.m.error(op, "is an entry point, so it needs a body and may return nothing"));
         }
+        self.check_workgroup_memory(op, &usage)?;
         usage.float_widths |= inputs.iter().fold(0, |all, &ty| all | float_width(self.m, ty));
         let own =
             if self.is_shader { self.bind_arguments(function)? } else { self.keep_parameters(function) };
@@ -218,7 +233,7 @@ impl Lowering<'_> {
             return Err(m.error(function.op(), problem));
         }
         if pointer.is_none() {
-            size_of_plain(m, function, ty)?;
+            byte_size_plain(m, function, ty)?;
         }
         let is_wrapped = class != StorageClass::UniformConstant && Struct::member_count(m, pointee).is_none();
         let block = if is_wrapped { types::structure(m, &[(pointee, Some(0))]) } else { pointee };
@@ -241,7 +256,7 @@ impl Lowering<'_> {
         let (mut members, mut end) = (Vec::new(), 0u32);
         for &argument in arguments {
             let ty = self.m.type_of(argument);
-            let size = size_of_plain(self.m, function, ty)?;
+            let size = byte_size_plain(self.m, function, ty)?;
             let offset = end.next_multiple_of(size.next_power_of_two());
             members.push((ty, Some(offset)));
             end = offset + size;
@@ -304,7 +319,7 @@ fn decorations(m: &mut Module, attrs: Attrs) -> Attrs {
 }
 
 /// The bytes of a number, or of a vector of numbers.
-fn size_of_plain(m: &Module, function: Func, ty: Type) -> Result<u32> {
+fn byte_size_plain(m: &Module, function: Func, ty: Type) -> Result<u32> {
     match (m.bit_width(m.scalar_type(ty)), m.element_count(ty).unwrap_or(1)) {
         (Some(width @ (8 | 16 | 32 | 64)), lanes @ 1..=4) => Ok(width / 8 * lanes as u32),
         _ => {

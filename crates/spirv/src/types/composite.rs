@@ -27,6 +27,20 @@ pub fn element_count(m: &Module, ty: Type) -> Option<u32> {
     }
 }
 
+/// The bytes of a SPIR-V type. A bool counts as a word, and a vector of three as one of four.
+pub fn byte_size(m: &Module, ty: Type) -> u64 {
+    let part = |index| element(m, ty, index).map_or(0, |part| byte_size(m, part));
+    if let Some(array) = Array::of(m, ty) {
+        return array.stride.map_or_else(|| part(0), u64::from).saturating_mul(array.length.into());
+    }
+    match (element_count(m, ty), m.bit_width(ty)) {
+        (Some(3), _) if m.shape(ty).is_some() => 4 * part(0),
+        (Some(count), _) => (0..count).map(part).fold(0, u64::saturating_add),
+        (None, Some(1)) => 4,
+        (None, width) => width.map_or(0, |width| u64::from(width / 8)),
+    }
+}
+
 /// Follows `indices` into `ty`, of which an unknown one is `None`. Stops early at an [`Opaque`] type.
 pub(crate) fn descend(
     m: &Module,

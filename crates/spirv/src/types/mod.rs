@@ -8,8 +8,8 @@ mod structure;
 use spvlower_ir::def::{AttrValue, TypeDef};
 use spvlower_ir::{Attr, AttrKind, Attrs, Ints, Module, Params, Type};
 
+pub use composite::{byte_size, element, element_count};
 pub(crate) use composite::{descend, is_plain, needs_block, pointee, storage_class};
-pub use composite::{element, element_count};
 pub(crate) use structure::STRUCT;
 pub use structure::{Member, Struct};
 

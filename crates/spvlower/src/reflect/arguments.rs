@@ -8,8 +8,8 @@ use spvlower_ir::{DYNAMIC, Module, Op, Traits, Type, TypeKind, Value};
 use spvlower_spirv::types::Pointer;
 use spvlower_spirv::{EntryPointAbi, InterfaceVarAbi, LowerAbi, StorageClass, Target, ops};
 
-use super::survey::byte_size;
 use super::{Access, Argument, DynamicValue, Layout, Meaning, Slot};
+use spvlower_spirv::types::byte_size;
 
 /// An argument of a function that is yet to be converted.
 #[derive(Debug)]

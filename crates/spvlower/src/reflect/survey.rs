@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spvlower_ir::{Module, Name, Op, Type};
-use spvlower_spirv::types::{self, Array, Pointer};
+use spvlower_ir::{Module, Name, Op};
+use spvlower_spirv::types::{Pointer, byte_size};
 use spvlower_spirv::{ExecutionMode, StorageClass, opcode_of, ops};
 
 use super::device::Needs;
@@ -68,18 +68,4 @@ fn visit(m: &Module, function: Op, needs: &mut Needs) -> Vec<Name> {
         }
     }
     references
-}
-
-/// The bytes of a SPIR-V type. A bool counts as a word, and a vector of three as one of four.
-pub(super) fn byte_size(m: &Module, ty: Type) -> u64 {
-    let part = |index| types::element(m, ty, index).map_or(0, |part| byte_size(m, part));
-    if let Some(array) = Array::of(m, ty) {
-        return array.stride.map_or_else(|| part(0), u64::from).saturating_mul(array.length.into());
-    }
-    match (types::element_count(m, ty), m.bit_width(ty)) {
-        (Some(3), _) if m.shape(ty).is_some() => 4 * part(0),
-        (Some(count), _) => (0..count).map(part).fold(0, u64::saturating_add),
-        (None, Some(1)) => 4,
-        (None, width) => width.map_or(0, |width| u64::from(width / 8)),
-    }
 }
