@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use spvlower::spirv::{Capability, Opcode};
+
 use crate::{Pipeline, opencl, vulkan};
 
 /// What a device offers, by SPIR-V's names.
@@ -134,7 +136,10 @@ impl TestTarget {
     /// Asserts that a module is valid here.
     #[track_caller]
     pub fn validate(&self, words: &[u32]) {
-        crate::validate(words, self.environment);
+        // OpenCL offers 64-bit atomics through extensions, which the validator cannot be told of.
+        let declaration = [2 << 16 | Opcode::Capability as u32, Capability::Int64Atomics as u32];
+        let is_extended = self.is_opencl() && words.windows(2).any(|pair| pair == declaration);
+        crate::validate(words, if is_extended { "spv1.2" } else { self.environment });
     }
 
     /// Validates a module and readies its first entry point for launches.
