@@ -6,7 +6,7 @@ use spvlower_spirv::{Capability, MemorySemantics, Opcode, Scope, StorageClass, T
 
 use super::Place;
 use super::layout::stored_bits;
-use super::root::is_shared;
+use super::space::is_shared;
 use super::storage::Storage;
 use crate::{Element, Num};
 

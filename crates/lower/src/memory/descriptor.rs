@@ -144,6 +144,11 @@ impl<'e> MemRef<'e> {
         let (storage, element, memref) = (self.storage, self.element, Some(self.source));
         let mut place = Place { storage, element, position, hints: Hints::default(), memref };
         place.position = position.times(self.lanes * place.parts());
+        if place.is_packed() && storage.scalar() != Element::I32 {
+            storage.e.refuse(
+                "its buffer is passed between functions, and so is not stored as words; inline the calls",
+            );
+        }
         if self.shift.as_bits() != Some(0) {
             place.position =
                 place.position.plus(self.shift_in(stored_bits(element).min(storage.scalar().width())));

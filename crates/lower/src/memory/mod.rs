@@ -12,6 +12,7 @@
 mod allocation;
 mod atomic;
 mod descriptor;
+mod global;
 mod layout;
 mod packed;
 mod place;
@@ -25,8 +26,9 @@ mod usage;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub(crate) use allocation::{Allocation, Globals, global};
+pub(crate) use allocation::Allocation;
 pub use descriptor::MemRef;
+pub(crate) use global::global;
 pub(crate) use layout::{Layout, stored_bits};
 pub use place::{Hints, Place};
 pub(crate) use root::{argument_types, buffer_type, convert_type, dynamic_size_count};
@@ -46,5 +48,5 @@ pub(crate) struct Memory {
     attrs: FxHashMap<(Opcode, [u32; 3]), Attrs>,
     /// For the pointer to a buffer, whether its function writes to it.
     written: FxHashMap<Value, bool>,
-    globals: Globals,
+    globals: global::Globals,
 }

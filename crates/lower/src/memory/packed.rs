@@ -8,7 +8,8 @@ use spvlower_spirv::{Opcode, StorageClass};
 use super::atomic::Order;
 use super::layout::stored_bits;
 use super::position::Position;
-use super::root::is_shared;
+use super::space::is_shared;
+use super::usage::viewed;
 use super::{Hints, Place, Usage};
 use crate::{Element, Num, Nums};
 
@@ -88,7 +89,7 @@ impl<'e> Place<'e> {
         class == StorageClass::Workgroup
             || self.storage.e.shared(|b, lowering| {
                 *lowering.memory.written.entry(pointer).or_insert_with(|| {
-                    let root = std::iter::successors(Some(view), |&view| memref::viewed(b, view)).last();
+                    let root = std::iter::successors(Some(view), |&view| viewed(b, view)).last();
                     let is_global =
                         root.is_some_and(|root| b.produced_by::<memref::GetGlobal>(root).is_some());
                     is_global || Usage::of(b, root.as_slice()).writes

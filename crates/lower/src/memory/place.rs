@@ -4,6 +4,7 @@ use spvlower_ir::{Module, Op, Value};
 
 use super::layout::stored_bits;
 use super::position::Position;
+use super::space::is_read_only;
 use super::storage::Storage;
 use crate::{Element, Emitter, IntoNum, Num, Nums};
 
@@ -88,11 +89,15 @@ impl<'e> Place<'e> {
         if self.is_packed() {
             return self.load_packed_lanes(count);
         }
-        let parts = self.parts() as usize;
+        let (parts, bits) = (self.parts() as usize, stored_bits(self.element));
         let scalars = self.storage.load(self.position, count * parts, self.hints);
         let join = |parts: &[Num<'e>]| match *parts {
-            [low, high] => low.to_bits().join(high.to_bits()),
-            _ => parts[0],
+            [only] => only,
+            [low, high] if low.width() == 32 => low.to_bits().join(high.to_bits()),
+            _ => {
+                let wide = |index: usize| parts[index].zext(bits) << (index as u32 * parts[index].width());
+                (1..parts.len()).fold(wide(0), |whole, index| whole | wide(index))
+            }
         };
         scalars.chunks(parts).map(|parts| self.decode(join(parts))).collect()
     }
@@ -108,6 +113,8 @@ impl<'e> Place<'e> {
         let scalar = self.storage.scalar();
         if lanes.iter().any(|lane| lane.ty() != self.element.into()) {
             self.storage.e.refuse("its pattern stored something other than the memref's scalars");
+        } else if is_read_only(self.storage.array.class) {
+            self.storage.e.refuse(format!("{:?} memory cannot be written", self.storage.array.class));
         } else if self.is_packed() {
             self.store_packed(lanes);
         } else if scalar == self.element {
@@ -116,9 +123,17 @@ impl<'e> Place<'e> {
             let encoded: Nums = lanes.iter().map(|&lane| self.encode(lane)).collect();
             self.storage.store(self.position, &encoded, self.hints);
         } else {
-            let halves = lanes.iter().flat_map(|lane| lane.to_bits().zext(64).halves());
-            let halves: Nums = halves.map(|half| half.reinterpret(scalar)).collect();
-            self.storage.store(self.position, &halves, self.hints);
+            let parts: Nums = lanes.iter().flat_map(|&lane| self.split(lane)).collect();
+            self.storage.store(self.position, &parts, self.hints);
+        }
+    }
+
+    /// The root's scalars that hold a wider one, which are integers.
+    fn split(&self, scalar: Num<'e>) -> Nums<'e> {
+        let (bits, width) = (scalar.to_bits().zext(stored_bits(self.element)), self.storage.scalar().width());
+        match width {
+            32 => Nums::from_slice(&bits.halves()),
+            _ => (0..self.parts()).map(|part| (bits >> (part * width)).truncate(width)).collect(),
         }
     }
 

@@ -6,6 +6,7 @@ use spvlower_spirv::{Capability, StorageClass, Target, types};
 
 use super::atomic::float_instruction;
 use super::layout::stored_bits;
+use super::space::is_shared;
 use super::{Layout, Usage};
 use crate::settings::Settings;
 use crate::{Element, Lowering, NumType};
@@ -134,13 +135,6 @@ pub(super) fn unit_for(
         true => plain_unit(settings, class, element, 1),
         false => plain_unit(settings, class, element, layout.lanes),
     }
-}
-
-/// Whether other invocations can write to memory of this class.
-#[inline]
-pub(super) fn is_shared(class: StorageClass) -> bool {
-    use StorageClass::*;
-    matches!(class, StorageBuffer | Workgroup | CrossWorkgroup | PhysicalStorageBuffer | Generic)
 }
 
 /// The unit for plain loads and stores of `lanes` of `element` at a time.

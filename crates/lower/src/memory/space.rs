@@ -1,4 +1,4 @@
-//! Which storage class each memory space stands for.
+//! Which storage class each memory space stands for, and who can write there.
 
 use spvlower_dialects::gpu::AddressSpace;
 use spvlower_ir::{Attr, Module};
@@ -40,4 +40,18 @@ pub(crate) fn storage_class(m: &Module, space: Option<Attr>, is_kernel: bool) ->
 pub(crate) fn unknown_space(m: &Module, space: Option<Attr>) -> String {
     let space = space.map(|space| m.show_attr(space)).unwrap_or_default();
     format!("memory space {space} stands for no storage class; name one with #spirv.storage_class<...>")
+}
+
+/// Whether other invocations can write to memory of this class.
+#[inline]
+pub(super) fn is_shared(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(class, StorageBuffer | Workgroup | CrossWorkgroup | PhysicalStorageBuffer | Generic)
+}
+
+/// Whether a kernel can only read memory of this class.
+#[inline]
+pub(super) fn is_read_only(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(class, Uniform | UniformConstant | PushConstant | Input)
 }

@@ -211,7 +211,9 @@ impl<'e> Storage<'e> {
         hints: Hints,
     ) -> Value {
         let is_physical = self.array.class == StorageClass::PhysicalStorageBuffer;
-        let alignment = hints.alignment.or(is_physical.then(|| unit_bytes(part.element().into())));
+        // A variable lies wherever the driver puts it, whatever its allocation asked for.
+        let promised = hints.alignment.filter(|_| matches!(self.array.frame, Frame::Bare | Frame::Block));
+        let alignment = promised.or(is_physical.then(|| unit_bytes(part.element().into())));
         let mut mask = MemoryAccess::NONE;
         mask.set(MemoryAccess::ALIGNED, alignment.is_some());
         mask.set(MemoryAccess::NONTEMPORAL, hints.nontemporal);

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spvlower_dialects::arith::AtomicKind;
-use spvlower_dialects::memref;
+use spvlower_dialects::{memref, vector};
 use spvlower_ir::{Module, Op, Traits, Type, Use, Value};
 
 /// A summary of the uses of a root.
@@ -52,9 +52,10 @@ impl Usage {
 
     #[inline]
     fn note_access(&mut self, m: &Module, user: Op, operand: usize) -> bool {
-        if m.is::<memref::Load>(user) || (m.is::<memref::Copy>(user) && operand == 0) {
+        let copies = [memref::Copy::DEF, memref::DmaStart::DEF, memref::Realloc::DEF].contains(&m.def(user));
+        if m.is::<memref::Load>(user) || (copies && operand == 0) {
             self.reads = true;
-        } else if m.is::<memref::Store>(user) || m.is::<memref::Copy>(user) {
+        } else if m.is::<memref::Store>(user) || copies {
             self.writes = true;
         } else if m.is::<memref::AtomicRmw>(user) || m.is::<memref::GenericAtomicRmw>(user) {
             let kind = m.cast::<memref::AtomicRmw>(user).map(|atomic| atomic.kind(m));
@@ -81,12 +82,17 @@ impl Usage {
     }
 }
 
+/// The memref whose memory `view` shows.
+pub(super) fn viewed(m: &Module, view: Value) -> Option<Value> {
+    memref::viewed(m, view).or_else(|| Some(m.produced_by::<vector::TypeCast>(view)?.source(m)))
+}
+
 /// The view that `user` makes of its operand at `index`.
 fn view_of(m: &Module, user: Op, index: usize) -> Option<Value> {
-    m.results(user).get(index).filter(|&result| memref::viewed(m, result).is_some())
+    m.results(user).get(index).filter(|&result| viewed(m, result).is_some())
 }
 
 fn is_query(m: &Module, user: Op) -> bool {
-    let queries = [memref::Dim::DEF, memref::Rank::DEF, memref::Dealloc::DEF, memref::Prefetch::DEF];
-    queries.contains(&m.def(user))
+    use memref::{Dealloc, Dim, DmaWait, Prefetch, Rank};
+    [Dim::DEF, Rank::DEF, Dealloc::DEF, Prefetch::DEF, DmaWait::DEF].contains(&m.def(user))
 }

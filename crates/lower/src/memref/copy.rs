@@ -1,9 +1,11 @@
-//! `memref.copy`, as a nest of loops with as few levels as the two layouts allow.
+//! The ops that copy. `memref.copy` is a nest of loops with as few levels as the two layouts allow.
 
 use spvlower_dialects::memref;
+use spvlower_ir::Values;
 use spvlower_rewrite::Outcome;
 
-use crate::{Emitter, Matcher, MemRef, Num, Nums};
+use crate::memory::{Allocation, stored_bits};
+use crate::{Emitter, Matcher, MemRef, Num, Nums, Patterns, Place};
 
 /// A loop of up to this many trips is written out, if it is the only one.
 const UNROLL_LIMIT: u64 = 4;
@@ -15,7 +17,48 @@ struct Level<'e> {
     strides: [Num<'e>; 2],
 }
 
-pub(super) fn lower(op: memref::Copy, m: Matcher<'_>) -> Outcome {
+pub(super) fn populate(patterns: &mut Patterns) {
+    patterns.add(copy).add(realloc).add(dma_start);
+    patterns.add(|_: memref::DmaWait, m| m.emit(|_| ()));
+}
+
+fn realloc(op: memref::Realloc, m: Matcher<'_>) -> Outcome {
+    let (source, result) = (op.source(&m), op.result(&m));
+    let allocation = Allocation::of(&m, m.lowering(), result)?;
+    m.emit(|e| {
+        e.map(result, &[allocation.emit(e)]);
+        let [from, to] = [source, result].map(|end| e.memref(end));
+        copy_run([from.at([]), to.at([])], from.sizes()[0].umin(to.sizes()[0]) * from.lanes());
+    })
+}
+
+/// The transfer is over when the op is, so there is nothing to wait for.
+fn dma_start(op: memref::DmaStart, m: Matcher<'_>) -> Outcome {
+    let operands = Values::from_slice(op.inputs(&m));
+    let mut rest = &operands[..];
+    let mut take = |extra| {
+        let rank = rest.first().and_then(|&first| m.shape(m.type_of(first))).map_or(0, <[_]>::len);
+        rest.split_off(..1 + rank + extra).ok_or("it has too few operands")
+    };
+    let (source, target, _tag) = (take(0)?, take(1)?, take(0)?);
+    let [from, to] = [source[0], target[0]].map(|end| m.element_type(m.type_of(end)));
+    let Some((&count, target)) = target.split_last().filter(|_| rest.is_empty() && from == to) else {
+        return Err(
+            "only a transfer with no stride and one element type is supported; use memref.copy".into()
+        );
+    };
+    m.emit(|e| {
+        let places = [source, target].map(|end| e.memref(end[0]).at_values(&end[1..]));
+        copy_run(places, e.num(count) * e.memref(source[0]).lanes());
+    })
+}
+
+fn copy_run<'e>([from, to]: [Place<'e>; 2], scalars: Num<'e>) {
+    let copy_one = |index, ()| to.advanced(index).store(from.advanced(index).load());
+    scalars.emitter().for_range(scalars.like(0), scalars, (), copy_one);
+}
+
+fn copy(op: memref::Copy, m: Matcher<'_>) -> Outcome {
     let ends = [op.source(&m), op.target(&m)];
     m.emit(|e| {
         let mut ends = ends.map(|end| e.memref(end));
@@ -57,7 +100,7 @@ fn levels<'e>([source, target]: &[MemRef<'e>; 2]) -> Vec<Level<'e>> {
 
 /// Makes each trip of the innermost loop copy a word's worth of narrow elements, if it can. Returns how many.
 fn take_run(level: &mut Level<'_>, source: &MemRef<'_>) -> usize {
-    let run = (32 / (crate::memory::stored_bits(source.element()) as usize * source.lanes())).max(1);
+    let run = (32 / (stored_bits(source.element()) as usize * source.lanes())).max(1);
     let is_contiguous = level.strides.iter().all(|stride| stride.as_bits() == Some(1));
     if !is_contiguous || !level.size.as_bits().is_some_and(|size| size.is_multiple_of(run as u64)) {
         return 1;

@@ -14,5 +14,5 @@ pub(crate) fn populate(patterns: &mut Patterns) {
     access::populate(patterns);
     allocation::populate(patterns);
     views::populate(patterns);
-    patterns.add(copy::lower);
+    copy::populate(patterns);
 }
