@@ -5,11 +5,10 @@ use std::collections::HashSet;
 use spvlower_dialects::{memref, vector};
 use spvlower_ir::text::signature::{self, ARG_ATTRS};
 use spvlower_ir::{DYNAMIC, Module, Op, Traits, Type, TypeKind, Value};
-use spvlower_spirv::types::Pointer;
+use spvlower_spirv::types::{Pointer, byte_size};
 use spvlower_spirv::{EntryPointAbi, InterfaceVarAbi, LowerAbi, StorageClass, Target, ops};
 
 use super::{Access, Argument, DynamicValue, Layout, Meaning, Slot};
-use spvlower_spirv::types::byte_size;
 
 /// An argument of a function that is yet to be converted.
 #[derive(Debug)]
