@@ -1,1 +1,0 @@
-//! `arith`, `index`, `complex` and `ub`.
