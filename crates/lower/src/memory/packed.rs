@@ -121,6 +121,9 @@ impl<'e> Place<'e> {
         let (per_word, bits) = (self.per_word() as usize, stored_bits(self.element) as usize);
         let zero = self.storage.e.constant(Element::I32, 0);
         let pack = |lanes: &[Num<'e>]| {
+            if let Some(word) = lanes.split_first().and_then(|(low, rest)| low.word_with(*rest.first()?)) {
+                return word;
+            }
             let fields = lanes.iter().enumerate().map(|(index, &lane)| self.encode(lane) << (index * bits));
             fields.fold(zero, |word, field| word | field)
         };

@@ -102,6 +102,8 @@ impl<'e> Num<'e> {
             || target.has(Capability::RoundingModeRTE) && target.has_extension("SPV_KHR_float_controls");
         let mode = match mode {
             _ if !self.e.is_native(to) => return None,
+            // From f64 to f16, lavapipe gets ties wrong even then.
+            _ if !target.is_kernel() && self.width() > 2 * to.width() => return None,
             Rounding::NearestEven => return (target.is_kernel() || has_mode()).then_some(Attrs::EMPTY),
             _ if !target.is_kernel() => return None,
             Rounding::Downward => FPRoundingMode::RTN,

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use spvlower_ir::{Attrs, FloatFormat, FloatKind, NonFinite, Value};
-use spvlower_spirv::{Gl, gl};
+use spvlower_spirv::{Gl, Opcode, gl, op};
 
-use super::{Element, Num, NumType, Nums};
+use super::{Element, Num, NumType, Nums, splat_bits};
 
 const F32: FloatFormat = FloatKind::F32.format();
 const SIGN: u64 = F32.sign_mask();
@@ -106,13 +106,7 @@ impl Num<'_> {
             return known;
         }
         let encoded = match self.has_half_instructions(kind) {
-            // The number is one that f16 has, so it does not matter which way the instruction rounds.
-            true => self.held_float().map_lanes(|lane| {
-                let pair = self.e.vector(&[lane, lane.like(0)]);
-                let word =
-                    self.made(gl(Gl::PackHalf2x16), Element::I32.into(), &[pair.value()], Attrs::EMPTY);
-                word.with_zeros_from(kind.width())
-            }),
+            true => self.held_float().map_lanes(|lane| lane.pack_halves(lane.like(0)).with_zeros_from(16)),
             false => Small(kind).encode(self.held_float()),
         };
         encoded.with_zeros_from(kind.width())
@@ -121,10 +115,7 @@ impl Num<'_> {
     /// The emulated float that the low bits of this `i32` encode.
     pub(super) fn decode_small(self, kind: FloatKind) -> Self {
         let decoded = match self.has_half_instructions(kind) {
-            true => self.map_lanes(|lane| {
-                let pair = NumType::new(Element::F32, 2);
-                self.made(gl(Gl::UnpackHalf2x16), pair, &[lane.value()], Attrs::EMPTY).lane(0)
-            }),
+            true => self.map_lanes(Self::unpack_half),
             false => Small(kind).decode(self),
         };
         if decoded.as_bits().is_none() {
@@ -136,6 +127,33 @@ impl Num<'_> {
 
     fn has_half_instructions(self, kind: FloatKind) -> bool {
         kind == FloatKind::F16 && !self.e.target().is_kernel()
+    }
+
+    /// The word that holds this scalar and then `next`, where they are f16s and one instruction is the best way.
+    pub(crate) fn word_with(self, next: Self) -> Option<Self> {
+        let kind = self.element().float_kind().filter(|&kind| self.has_half_instructions(kind))?;
+        let needs_encoding =
+            |half: Self| !self.e.is_native(self.element()) && half.known_encoding(kind).is_none();
+        (needs_encoding(self) && needs_encoding(next))
+            .then(|| self.held_float().pack_halves(next.held_float()))
+    }
+
+    /// Both f32s are numbers that f16 has, so it does not matter which way the instruction rounds.
+    fn pack_halves(self, high: Self) -> Self {
+        let pair = self.e.vector(&[self, high]).value();
+        self.made(gl(Gl::PackHalf2x16), Element::I32.into(), &[pair], Attrs::EMPTY)
+    }
+
+    /// The f16 in the low half of this word. If that was shifted down, the two halves share one instruction.
+    fn unpack_half(self) -> Self {
+        let value = self.value();
+        let unshifted = self.e.read(|m| {
+            let shift = m.producer(value).filter(|&made| m.def(made) == op(Opcode::ShiftRightLogical))?;
+            let &[word, amount] = m.operands(shift) else { return None };
+            (splat_bits(m, amount) == Some(16)).then_some((word, 1))
+        });
+        let (word, lane) = unshifted.unwrap_or((value, 0));
+        self.made(gl(Gl::UnpackHalf2x16), NumType::new(Element::F32, 2), &[word], Attrs::EMPTY).lane(lane)
     }
 
     /// What this float was decoded from, whole or lane by lane.

@@ -88,6 +88,21 @@ fn a_copy_of_a_narrow_float_converts_nothing() {
 }
 
 #[test]
+fn two_f16s_share_each_conversion() {
+    let Some(text) = listing("vector<4xf16>", "%r = arith.addf %a, %b : vector<4xf16>") else { return };
+    assert_eq!([" UnpackHalf", " PackHalf"].map(|name| text.matches(name).count()), [4, 2], "{text}");
+
+    let body = "%x = memref.load %io[%i] : memref<1xvector<4xf16>>
+        %twice = arith.addf %x, %x : vector<4xf16>
+        memref.store %twice, %io[%i] : memref<1xvector<4xf16>>";
+    let source = kernel("%io: memref<1xvector<4xf16>>", 1, body);
+    for target in targets() {
+        let found = target.run(&source, [1; 3], &[Arg::buffer(&[1.0, -2.0, 3.0, 0.25].map(f16::from_f32))]);
+        assert_eq!(found.get::<f16>(0), [2.0, -4.0, 6.0, 0.5].map(f16::from_f32), "on {target}");
+    }
+}
+
+#[test]
 fn a_narrow_integer_is_extended_only_where_that_matters() {
     let ops = "%sum = arith.addi %a, %b : i8
         %most = arith.maxsi %sum, %b : i8

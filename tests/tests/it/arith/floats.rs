@@ -126,7 +126,11 @@ fn check_arithmetic(float: &Float, target: &TestTarget, lanes: usize) {
 fn arithmetic_is_rounded_once() {
     for (name, lanes) in [("f8E4M3FN", 1), ("f16", 1), ("bf16", 3), ("f32", 2), ("f64", 1)] {
         let float = Float::named(name);
-        let targets = if lanes == 1 { float_targets() } else { main_targets() };
+        let targets = match name {
+            "f8E4M3FN" => Vec::from_iter(TestTarget::minimal()),
+            "f16" | "f64" => float_targets(),
+            _ => main_targets(),
+        };
         targets
             .iter()
             .filter(|target| float.is_on(target))

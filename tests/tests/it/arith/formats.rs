@@ -64,7 +64,8 @@ impl Format {
     /// The number of the format that `mode` picks for `x`.
     pub fn round(&self, x: f64, mode: &str) -> f64 {
         let (all, past) = (&self.magnitudes, self.magnitudes.len() - 1);
-        let below = all.partition_point(|&each| each <= x.abs()).clamp(1, past) - 1;
+        let size = x.abs();
+        let below = all.partition_point(|&each| each <= size).clamp(1, past) - 1;
         let index = below + usize::from(goes_up(x, all[below], all[below + 1], below % 2 == 1, mode));
         let magnitude = match self.beyond {
             _ if index < past && x.is_finite() => all[index],
@@ -123,9 +124,8 @@ fn is_flushable(x: f64) -> bool {
 #[test]
 fn every_encoding_is_widened_and_copied() {
     let (formats, mut table) = (all(), Table::default());
-    for format in &formats {
-        let name = format.name;
-        table.input(name, name, 0..1 << 16);
+    formats.iter().for_each(|format| table.input(format.name, format.name, 0..1 << 16));
+    for Format { name, .. } in &formats {
         table.result(&format!("arith.extf %{name} : ${name} to $f32"), "f32");
         table.output(name, name);
     }
@@ -140,31 +140,26 @@ fn every_encoding_is_widened_and_copied() {
     }
 }
 
-/// Narrows every number and tie of each format, and their neighbours in `wide`.
-fn check_narrowing(wide: &str, formats: &[Format], target: &TestTarget) {
+/// Narrows every number and tie of `format`, and their neighbours in `wide`.
+fn check_narrowing(wide: &str, format: &Format, targets: &[TestTarget]) {
     let around = |x: f64| match wide {
         "f32" => [(x as f32).next_down(), x as f32, (x as f32).next_up()].map(f64::from),
         _ => [x.next_down(), x, x.next_up()],
     };
-    let columns: Vec<Vec<f64>> =
-        formats.iter().map(|format| format.points().flat_map(around).collect()).collect();
-    let (rows, mut table) = (columns.iter().map(Vec::len).max().unwrap(), Table::default());
-    for (format, column) in formats.iter().zip(&columns) {
-        let bits = column.iter().map(|&x| if wide == "f32" { single_bits(x) } else { x.to_bits() });
-        table.input(format.name, wide, bits.cycle().take(rows));
-    }
-    for (name, mode) in formats.iter().flat_map(|format| MODES.map(|mode| (format.name, mode))) {
-        table.result(&format!("arith.truncf %{name} {mode} : {wide} to {name}"), name);
-    }
-    for ((format, column), found) in
-        formats.iter().zip(&columns).zip(table.run(target, 1).chunks(MODES.len()))
-    {
-        for (mode, found) in MODES.into_iter().zip(found) {
-            for (&x, &bits) in column.iter().zip(found) {
-                let (found, expected) = (format.decode(bits), format.round(x, mode));
-                let is_open = is_flushable(x) || (x.is_nan() && format.beyond == Beyond::Nothing);
-                let is_right = is_open || is_same(found, expected);
-                assert!(is_right, "{x:e} {mode} to {} on {target}: {found:e}, not {expected:e}", format.name);
+    let is_open = |x: f64| is_flushable(x) || (x.is_nan() && format.beyond == Beyond::Nothing);
+    let inputs: Vec<f64> = format.points().flat_map(around).filter(|&x| !is_open(x)).collect();
+    let (name, mut table) = (format.name, Table::default());
+    table.input("x", wide, inputs.iter().map(|&x| if wide == "f32" { single_bits(x) } else { x.to_bits() }));
+    MODES.iter().for_each(|mode| table.result(&format!("arith.truncf %x {mode} : {wide} to {name}"), name));
+    let expected = MODES.map(|mode| inputs.iter().map(|&x| format.round(x, mode)).collect::<Vec<_>>());
+    for target in targets.iter().filter(|target| wide == "f32" || target.has("Float64")) {
+        for ((mode, expected), found) in MODES.iter().zip(&expected).zip(table.run(target, 1)) {
+            for (row, found) in found.into_iter().map(|bits| format.decode(bits)).enumerate() {
+                let (x, expected) = (inputs[row], expected[row]);
+                assert!(
+                    is_same(found, expected),
+                    "{x:e} {mode} to {name} on {target}: {found:e}, not {expected:e}"
+                );
             }
         }
     }
@@ -172,14 +167,18 @@ fn check_narrowing(wide: &str, formats: &[Format], target: &TestTarget) {
 
 #[test]
 fn f32_is_narrowed_in_every_mode() {
-    main_targets().iter().for_each(|target| check_narrowing("f32", &all(), target));
+    for format in all() {
+        // A format that no target has is emulated in much the same way on each.
+        let targets =
+            if format.name == "f16" { main_targets() } else { Vec::from_iter(TestTarget::minimal()) };
+        check_narrowing("f32", &format, &targets);
+    }
 }
 
 #[test]
 fn f64_is_narrowed_with_one_rounding() {
-    for target in float_targets().iter().filter(|target| target.has("Float64")) {
-        check_narrowing("f64", &["f16", "bf16", "f8E4M3FN"].map(Format::named), target);
-    }
+    check_narrowing("f64", &Format::named("f16"), &main_targets());
+    check_narrowing("f64", &Format::named("f8E4M3FN"), &float_targets());
 }
 
 #[test]

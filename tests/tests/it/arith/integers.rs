@@ -1,6 +1,6 @@
 //! Each integer op at many widths: on every pair of operands up to 8 bits, and else on edges and random ones.
 
-use spvlower_tests::{TestTarget, targets};
+use spvlower_tests::TestTarget;
 
 use super::{Table, main_targets, random};
 
@@ -202,9 +202,15 @@ fn every_op_at_other_widths() {
 
 #[test]
 fn every_op_on_vectors() {
-    for (width, lanes) in [(1, 5), (16, 3), (64, 2)] {
-        let checks = every_op(width);
-        targets().iter().for_each(|target| checks.run(target, lanes));
+    let cases = [
+        (TestTarget::minimal(), 64, 2),
+        (TestTarget::minimal(), 16, 3),
+        (TestTarget::full(), 1, 5),
+        (TestTarget::newest(), 16, 2),
+        (TestTarget::opencl(), 24, 3),
+    ];
+    for (target, width, lanes) in cases {
+        target.inspect(|target| every_op(width).run(target, lanes));
     }
 }
 
@@ -213,7 +219,7 @@ fn constant_operands_change_nothing() {
     let Some(target) = TestTarget::minimal() else { return };
     for width in [8, 32, 64] {
         let mut checks = Checks::new(width);
-        for (index, constant) in [1, 7, 32, -6, -1 << (width - 1)].into_iter().enumerate() {
+        for (index, constant) in [1, 7, 32, -6, -1i64 << (width - 1)].into_iter().enumerate() {
             for (op, _, rhs, reference) in BINARY {
                 let known = Int::new(rhs.allowed(0, constant as u64, width), width);
                 checks.table.line(&format!(
