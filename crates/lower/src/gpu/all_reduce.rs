@@ -14,7 +14,7 @@ use crate::{Element, Matcher, Num, Nums};
 pub(super) fn lower(op: gpu::AllReduce, m: Matcher<'_>) -> Outcome {
     let (kind, value, result, body) = (op.kind(&m), op.value(&m), op.result(&m), m.body(op.op()));
     if m.has_many_blocks(op.body(&m)) {
-        return Err("its body has several blocks; branch with scf.if".into());
+        return Err("its body has several blocks; run the pass `lift-cf-to-scf` first".into());
     }
     let is_promised = op.uniform(&m).is_some();
     m.emit(|e| {

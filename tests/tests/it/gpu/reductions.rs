@@ -261,3 +261,22 @@ fn a_body_need_not_commute_and_may_be_in_a_loop() {
         assert_eq!(found.get::<u32>(0), expected, "{target}");
     }
 }
+
+#[test]
+fn a_body_may_branch() {
+    let body = "%x = memref.load %data[%i] : memref<5xi32>
+        %first = gpu.all_reduce %x {
+        ^bb0(%left: i32, %right: i32):
+          %zero = arith.constant 0 : i32
+          %is_unset = arith.cmpi eq, %left, %zero : i32
+          cf.cond_br %is_unset, ^later, ^earlier
+        ^later: gpu.yield %right : i32
+        ^earlier: gpu.yield %left : i32
+        } : (i32) -> i32
+        memref.store %first, %data[%i] : memref<5xi32>";
+    for target in targets() {
+        let found =
+            target.run(&kernel("%data: memref<5xi32>", 5, body), [1; 3], &[Arg::buffer(&[0, 0, 0, 7, 9])]);
+        assert_eq!(found.get::<i32>(0), [7; 5], "{target}");
+    }
+}

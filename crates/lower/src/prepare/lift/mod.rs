@@ -16,13 +16,13 @@ use spvlower_ir::{Cursor, Module, Op, OpDef, Region, Result, Traits, Types};
 use super::{check_nesting, is_function, pass};
 
 pass! {
-    /// Leaves every function and `scf.execute_region` with one block.
+    /// Leaves every function, `scf.execute_region` and `gpu.all_reduce` with one block.
     LiftCfToScf = "lift-cf-to-scf", "Turn branches into structured control flow", run
 }
 
 fn run(m: &mut Module, root: Op) -> Result<()> {
     let needs_lifting = |&op: &Op| match m.regions(op) {
-        &[region] if is_function(m, op) || m.is::<scf::ExecuteRegion>(op) => {
+        &[region] if is_function(m, op) || m.is::<scf::ExecuteRegion>(op) || m.is::<gpu::AllReduce>(op) => {
             let end = m.entry(region).and_then(|entry| m.last_op(entry));
             m.has_many_blocks(region) || end.is_some_and(|end| m.is::<ub::Unreachable>(end))
         }
@@ -40,6 +40,8 @@ fn run(m: &mut Module, root: Op) -> Result<()> {
 fn ending(m: &Module, owner: Op) -> (&'static OpDef, Types) {
     if m.is::<scf::ExecuteRegion>(owner) {
         return (scf::Yield::DEF, m.types_of(m.results(owner)));
+    } else if m.is::<gpu::AllReduce>(owner) {
+        return (gpu::Yield::DEF, m.types_of(m.results(owner)));
     }
     let def = if m.is::<gpu::Func>(owner) { gpu::Return::DEF } else { func::Return::DEF };
     (def, func::signature_of(m, owner).1.into())
