@@ -66,8 +66,10 @@ impl<'e> Num<'e> {
     pub(super) fn int_abs(self) -> Self {
         match self.element() {
             Element::BOOL => self,
+            // PoCL takes the result of `s_abs` for one that is never negative.
+            element if self.e.is_native(element) && self.e.target().is_kernel() => self.smax(-self),
             element if self.e.is_native(element) && self.as_bits().is_none() => {
-                self.extended(Gl::SAbs, Cl::s_abs, &[])
+                self.apply(spvlower_spirv::gl(Gl::SAbs), &[])
             }
             _ if self.width() < 32 && self.as_bits().is_none() => {
                 self.sext(32).int_abs().truncate(self.width())
