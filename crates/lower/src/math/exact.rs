@@ -5,7 +5,7 @@ use spvlower_ir::FloatKind;
 use spvlower_spirv::{Cl, Gl};
 
 use super::Promise;
-use super::float::{cl, format, gl, kind, least_normal, magnitude, precision, times_sign, two_to, widened};
+use super::float::{cl, format, gl, kind, least_normal, magnitude, times_sign, widened};
 use crate::Num;
 
 /// Runs `compute` in the type that the target holds these floats in. It must give a number of their own format.
@@ -37,19 +37,35 @@ pub(super) fn clamp<'e>(x: Num<'e>, min: Num<'e>, max: Num<'e>, promise: Promise
 
 /// Rounds to an integer, in the way that the instructions name.
 pub(super) fn integral(x: Num<'_>, vulkan: Gl, opencl: Cl, promise: Promise) -> Num<'_> {
-    as_held([x], |[x]| {
-        let mut whole = match vulkan {
-            Gl::Round if !promise.is_opencl => round_half_away(x),
-            _ => x.extended(vulkan, opencl, &[]),
-        };
-        if !promise.trusts_instructions() && promise.keeps_zero_sign() {
-            whole = times_sign(magnitude(whole), x);
-        }
-        if !promise.trusts_instructions() && (promise.keeps_nan() || promise.keeps_infinity()) {
-            whole = magnitude(x).lt(two_to(precision(x) - 1)).select(whole, x);
-        }
-        whole
+    as_held([x], |[x]| match vulkan {
+        _ if !promise.trusts_instructions() => integral_by_floor(x, vulkan, promise),
+        Gl::Round if !promise.is_opencl => round_half_away(x),
+        _ => x.extended(vulkan, opencl, &[]),
     })
+}
+
+/// Gives `Floor` or `Ceil` nothing but a fraction to drop. lavapipe's `Trunc` and `RoundEven` are wrong for f64.
+fn integral_by_floor(x: Num<'_>, way: Gl, promise: Promise) -> Num<'_> {
+    let (a, floor) = (magnitude(x), |value| gl(Gl::Floor, [value]));
+    let size = match way {
+        Gl::Floor | Gl::Ceil if !promise.keeps_zero_sign() => None,
+        Gl::Floor | Gl::Ceil => Some(magnitude(gl(way, [x]))),
+        Gl::Trunc => Some(floor(a)),
+        _ => {
+            let (below, half) = (floor(a), a * 0.5);
+            let fraction = a - below;
+            let is_odd = (half - floor(half)).ge(0.5);
+            let goes_up = if way == Gl::Round {
+                fraction.ge(0.5)
+            } else {
+                fraction.gt(0.5) | fraction.eq(0.5) & is_odd
+            };
+            Some(goes_up.select(below + 1.0, below))
+        }
+    };
+    let whole = size.map_or_else(|| gl(way, [x]), |size| times_sign(size, x));
+    let is_guarded = promise.keeps_nan() || promise.keeps_infinity();
+    if is_guarded { a.lt(f64::INFINITY).select(whole, x) } else { whole }
 }
 
 /// `Round` may take a half either way, and adding a half would itself round. Each step here is exact.

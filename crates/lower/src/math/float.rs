@@ -102,6 +102,11 @@ pub(super) fn within(x: Num<'_>, limit: f64) -> Num<'_> {
     at_least(at_most(x, limit), -limit)
 }
 
+/// The nearest whole number, or for about a half either one.
+pub(super) fn nearest(x: Num<'_>) -> Num<'_> {
+    gl(Gl::Floor, [x + 0.5])
+}
+
 /// Bits whose low ones are those of a small whole number that is not negative. A conversion would be undefined for NaN.
 pub(super) fn whole_bits(n: Num<'_>) -> Num<'_> {
     (n + two_to(precision(n) - 1)).to_bits()

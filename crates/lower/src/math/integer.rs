@@ -4,7 +4,7 @@ use spvlower_spirv::{Gl, Opcode};
 
 use super::float::gl;
 use super::power::by_squaring;
-use crate::{Element, Num};
+use crate::{Element, Num, Nums};
 
 pub(super) fn count_ones(x: Num<'_>) -> Num<'_> {
     let (e, width) = (x.emitter(), x.width());
@@ -41,7 +41,7 @@ pub(super) fn power<'e>(x: Num<'e>, n: Num<'e>) -> Num<'e> {
         Some(known) if known >> (n.width() - 1) == 0 => by_squaring(x, known),
         _ => {
             let each = |(x, n)| e.routine("math.ipowi", [x, n], |[x, n]| [looped_power(x, n)])[0];
-            e.vector(&x.each_lane().zip(n.each_lane()).map(each).collect::<crate::Nums>())
+            e.vector(&x.each_lane().zip(n.each_lane()).map(each).collect::<Nums>())
         }
     }
 }

@@ -18,10 +18,10 @@ use Way::{Formula, Guarded, Native};
 use promise::Promise;
 use spvlower_dialects::arith::FastMath;
 use spvlower_dialects::math::*;
-use spvlower_ir::{FloatKind, Op, OpDef};
+use spvlower_ir::{Op, OpDef};
 use spvlower_spirv::{Cl, Gl};
 
-use crate::{Element, Matcher, MathTier, Num, Patterns};
+use crate::{Matcher, MathTier, Num, Patterns};
 
 /// How a tier computes a function of one float on Vulkan.
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ pub(crate) fn populate(patterns: &mut Patterns) {
 
 /// Adds the pattern of `math.fma` for ops of kind `def`.
 pub(crate) fn add_fma(patterns: &mut Patterns, def: &'static OpDef) {
-    add(patterns, def, |[a, b, c], promise| fma(a, b, c, promise));
+    add(patterns, def, fma);
 }
 
 /// Adds the pattern for an op that is computed in its own type.
@@ -120,7 +120,8 @@ fn approximate<const N: usize, const R: usize>(
         let promise = Promise::of(op, &m);
         m.elementwise_many(|operands: [Num<'_>; N]| {
             let kind = float::kind(operands[0]);
-            compute(operands.map(float::widened), promise).map(|result| result.convert(kind))
+            let narrow = if promise.tier == MathTier::Fast { Num::convert_loosely } else { Num::convert };
+            compute(operands.map(float::widened), promise).map(|result| narrow(result, kind))
         })
     });
 }
@@ -197,15 +198,13 @@ fn atan2<'e>(y: Num<'e>, x: Num<'e>, promise: Promise) -> Num<'e> {
     promise.call(Atan2::DEF.name(), [y, x], |[y, x]| [formula(y, x, promise)])[0]
 }
 
-/// The product of two floats narrower than f32 is exact in f32, so only f32 and f64 need a routine to fuse it.
-fn fma<'e>(a: Num<'e>, b: Num<'e>, c: Num<'e>, promise: Promise) -> Num<'e> {
-    let is_narrow = !matches!(a.element(), Element::Float(FloatKind::F32 | FloatKind::F64));
-    if is_narrow {
-        let [wide, b, c] = [a, b, c].map(float::widened);
-        wide.extended(Gl::Fma, Cl::fma, &[b, c]).convert(float::kind(a))
-    } else if promise.must_fuse() && !promise.is_opencl {
-        promise.call(Fma::DEF.name(), [a, b, c], |[a, b, c]| [precise::fma(a, b, c)])[0]
-    } else {
-        a.extended(Gl::Fma, Cl::fma, &[b, c])
-    }
+/// Vulkan's `Fma` may round twice, which in a narrow float could cost more than its 2 ULP.
+fn fma(operands: [Num<'_>; 3], promise: Promise) -> Num<'_> {
+    let may_round_twice = promise.tier == MathTier::Fast || promise.flags.contains(FastMath::CONTRACT);
+    let [a, b, c] = if may_round_twice { operands } else { operands.map(float::widened) };
+    let result = match promise.trusts_instructions() || may_round_twice {
+        true => a.extended(Gl::Fma, Cl::fma, &[b, c]),
+        false => promise.call(Fma::DEF.name(), [a, b, c], |[a, b, c]| [precise::fma(a, b, c)])[0],
+    };
+    result.convert(float::kind(operands[0]))
 }

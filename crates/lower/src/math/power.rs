@@ -66,8 +66,9 @@ struct Exponent<'e> {
 impl<'e> Exponent<'e> {
     /// The parity comes from exact float arithmetic, since no integer holds every `y`.
     fn of_float(y: Num<'e>) -> Self {
-        let pairs = gl(Gl::Trunc, [y * 0.5]);
-        let rest = y.emitter().exactly(|| y - (pairs + pairs)).abs();
+        let size = y.abs();
+        let pairs = gl(Gl::Floor, [size * 0.5]);
+        let rest = y.emitter().exactly(|| size - (pairs + pairs));
         let is_odd = rest.eq(1.0);
         let is_fraction = rest.float_test(Opcode::FOrdNotEqual, 0.0) ^ is_odd;
         Self { value: y.into(), is_odd, is_fraction, is_nan: y.is_nan() }

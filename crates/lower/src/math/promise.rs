@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spvlower_dialects::arith::FastMath;
 use spvlower_ir::{Op, Type};
 
-use crate::{Matcher, MathTier, Num, Nums};
+use crate::{IntoNum, Matcher, MathTier, Num, Nums};
 
 #[derive(Clone, Copy)]
 pub(super) struct Promise {
@@ -42,23 +42,13 @@ impl Promise {
         self.is_opencl || self.tier != MathTier::Precise
     }
 
-    /// Whether `fma` must round only once.
-    pub fn must_fuse(self) -> bool {
-        self.tier == MathTier::Precise && !self.flags.contains(FastMath::CONTRACT)
-    }
-
     /// `usual`, or NaN where `condition` holds.
     pub fn nan_where<'e>(self, condition: Num<'e>, usual: Num<'e>) -> Num<'e> {
         if self.keeps_nan() { condition.select(f64::NAN, usual) } else { usual }
     }
 
     /// `usual`, or `special` where `condition` holds, which it does only for an infinite operand or result.
-    pub fn at_infinity<'e>(
-        self,
-        condition: Num<'e>,
-        special: impl crate::IntoNum<'e>,
-        usual: Num<'e>,
-    ) -> Num<'e> {
+    pub fn at_infinity<'e>(self, condition: Num<'e>, special: impl IntoNum<'e>, usual: Num<'e>) -> Num<'e> {
         if self.keeps_infinity() { condition.select(special, usual) } else { usual }
     }
 

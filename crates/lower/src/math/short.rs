@@ -10,7 +10,6 @@ use spvlower_spirv::Gl;
 use super::Promise;
 use super::coefficients::{SHORT_ERF, SHORT_ERFC, SHORT_LOG2};
 use super::float::{Octant, at_most, gl, least_normal, negated_where, polynomial, times_sign, two_to};
-
 use crate::Num;
 
 /// Below this, a formula that cancels gives way to the start of its series.

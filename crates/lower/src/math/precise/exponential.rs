@@ -2,14 +2,12 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use spvlower_spirv::Gl;
-
 use super::logarithm::long_ln;
 use super::{Pair, odd, unless_tiny};
 use crate::Num;
 use crate::math::coefficients::{EXP, LN_2_STEPS};
 use crate::math::float::{
-    at_least, at_most, format, gl, magnitude, power_of_two, precision, scaled, two_to, within,
+    at_least, at_most, format, magnitude, nearest, power_of_two, precision, scaled, two_to, within,
 };
 
 /// `2^k * (1 + excess)`, where `excess` is between -0.3 and 0.42.
@@ -35,7 +33,7 @@ impl<'e> Exponential<'e> {
         let x = x.into();
         let high = within(x.high, exponent_limit(x.high) * LN_2);
         let low = high.eq(x.high).select(x.low, 0.0);
-        let k = gl(Gl::RoundEven, [high * LOG2_E]);
+        let k = nearest(high * LOG2_E);
         let steps = Pair::constant(&LN_2_STEPS, k).each_times(-k).plus_small(low);
         Self::reduced(k, Pair::sum_of(high + steps.high, steps.low))
     }
@@ -76,7 +74,7 @@ pub(in crate::math) fn exp(x: Num<'_>) -> Num<'_> {
 
 pub(in crate::math) fn exp2(x: Num<'_>) -> Num<'_> {
     let x = within(x, exponent_limit(x));
-    let k = gl(Gl::RoundEven, [x]);
+    let k = nearest(x);
     Exponential::reduced(k, Pair::constant(&LN_2_STEPS, x).normal() * (x - k)).value()
 }
 

@@ -2,12 +2,10 @@
 
 use std::f64::consts::FRAC_2_PI;
 
-use spvlower_spirv::Gl;
-
 use super::Pair;
 use crate::math::Promise;
 use crate::math::coefficients::{HALF_PI, HALF_PI_STEPS, TWO_OVER_PI};
-use crate::math::float::{format, gl, is_double, kind, precision, two_to, whole_bits};
+use crate::math::float::{format, is_double, kind, nearest, precision, two_to, whole_bits};
 use crate::{Element, Num};
 
 /// The zeros that stand before the fraction of 2/pi, for angles whose last bit is below the point.
@@ -25,7 +23,7 @@ pub(super) fn reduce(a: Num<'_>, promise: Promise) -> (Num<'_>, Pair<'_>) {
 
 /// Cody and Waite's method: pi/2 is subtracted in parts whose multiples are exact.
 fn reduce_near(a: Num<'_>) -> (Num<'_>, Pair<'_>) {
-    let k = gl(Gl::RoundEven, [a * FRAC_2_PI]);
+    let k = nearest(a * FRAC_2_PI);
     let step = |nth: usize| k * -HALF_PI_STEPS.of(a)[nth];
     let rest = (Pair::sum_of(a + step(0), step(1)) + step(2)).plus_small(step(3));
     (whole_bits(k).truncate(32), rest.normal())
