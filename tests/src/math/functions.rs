@@ -62,7 +62,7 @@ pub const FUNCTIONS: &[Function] = &[
     logarithm("log2", |x, _| libm::log2(x)),
     logarithm("log10", |x, _| libm::log10(x)),
     unary("log1p", |x, _| libm::log1p(x), 2.0, -1.0..2.0),
-    binary("powf", libm::pow, 16.0),
+    binary("powf", f64::powf, 16.0),
     periodic("sin", |x, _| libm::sin(x), 4.0, std::f64::consts::PI),
     periodic("cos", |x, _| libm::cos(x), 4.0, std::f64::consts::PI),
     periodic("tan", |x, _| libm::tan(x), 5.0, 1.5),

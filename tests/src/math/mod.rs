@@ -9,7 +9,7 @@ pub use functions::{FUNCTIONS, Function};
 pub use samples::samples;
 use spvlower::lower::MathTier;
 
-use crate::{Arg, Pipeline, TestTarget, kernel};
+use crate::{Arg, TestTarget, kernel};
 
 /// The invocations in a workgroup. The number of operands must be a multiple of it.
 pub const WIDTH: usize = 64;
@@ -60,10 +60,10 @@ impl Trial<'_> {
         self.target.words(&self.target.compiler().math(self.tier), &source)
     }
 
-    /// The kernel that applies the op once.
+    /// The words of the kernel that applies the op once.
     #[track_caller]
-    pub fn build(&self) -> Pipeline {
-        self.target.load(&self.compile(&format!("%r = {}", self.op(["%a", "%b"]))))
+    pub fn words(&self) -> Vec<u32> {
+        self.compile(&format!("%r = {}", self.op(["%a", "%b"])))
     }
 
     /// The launch of a kernel on `operands`.
@@ -71,11 +71,11 @@ impl Trial<'_> {
         launch(x.len(), [x, y, x].map(|values| self.format.buffer(values)).into())
     }
 
-    /// What the driver computes of `operands`.
+    /// What the kernel in `words` computes of `operands`.
     #[track_caller]
-    pub fn results(&self, operands: &[Vec<f64>; 2]) -> Vec<f64> {
+    pub fn results(&self, words: &[u32], operands: &[Vec<f64>; 2]) -> Vec<f64> {
         let (groups, args) = self.launch(operands);
-        self.format.read(&self.build().run(groups, &args), 2)
+        self.format.read(&self.target.load(words).run(groups, &args), 2)
     }
 
     /// Whether the precise tier's promise holds.
