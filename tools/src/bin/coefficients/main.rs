@@ -4,12 +4,11 @@
 //! cargo run --release -p spvlower-tools --bin coefficients > crates/lower/src/math/coefficients.rs
 //! ```
 
-mod real;
 mod remez;
 
 use dashu_float::ops::Abs;
-use real::{PRECISION, Real, approximately, erfc, pi, real, rounded, scaled_erfc, sqrt};
 use remez::{Fit, Goal, Grid};
+use spvlower_tools::real::{PRECISION, Real, approximately, erfc, pi, real, rounded, scaled_erfc, sqrt};
 
 /// The bits of the significands of f32 and f64.
 const FORMATS: [(&str, usize); 2] = [("single", 24), ("double", 53)];

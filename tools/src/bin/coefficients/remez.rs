@@ -1,6 +1,6 @@
 //! Minimax polynomials, by Remez's exchange on a grid.
 
-use crate::real::{Real, approximately, pi, real, rounded};
+use spvlower_tools::real::{Real, approximately, pi, real, rounded};
 
 /// The number of points at which the error is measured. It is even, so that none is at the middle.
 const GRID: usize = 300;
