@@ -7,11 +7,11 @@ use spvlower_rewrite::Outcome;
 use super::lanes::*;
 use crate::Matcher;
 
-/// Lowers an op whose result is its operand, read from `start` along `grid`.
-fn read_along(m: Matcher<'_>, source: Value, result: Value, start: usize, grid: &Grid) -> Outcome {
+/// Lowers an op whose result is its operand, read along `grid`.
+fn read_along(m: Matcher<'_>, source: Value, result: Value, grid: &Grid) -> Outcome {
     m.emit(|e| {
         let source = Vector::of(e, source);
-        set_each(e, result, |position| source.lane(start + grid.at(position)));
+        set_each(e, result, |position| source.lane(grid.at(position)));
     })
 }
 
@@ -25,7 +25,7 @@ pub(super) fn broadcast(op: Broadcast, m: Matcher<'_>) -> Outcome {
     let (from, to) = (shape_of(&m, source), shape_of(&m, result));
     let own = from.iter().zip(strides_of(&from)).map(|(&size, stride)| if size == 1 { 0 } else { stride });
     let strides: Dims = std::iter::repeat_n(0, to.len() - from.len()).chain(own).collect();
-    read_along(m, source, result, 0, &Grid::strided(&to, &strides))
+    read_along(m, source, result, &Grid::strided(&to, &strides))
 }
 
 pub(super) fn transpose(op: Transpose, m: Matcher<'_>) -> Outcome {
@@ -33,32 +33,45 @@ pub(super) fn transpose(op: Transpose, m: Matcher<'_>) -> Outcome {
     let shape = shape_of(&m, source);
     let strides = strides_of(&shape);
     let grid = Grid::new(to_dims(&op.permutation(&m)).into_iter().map(|dim| (shape[dim], strides[dim])));
-    read_along(m, source, result, 0, &grid)
+    read_along(m, source, result, &grid)
 }
 
 pub(super) fn shape_cast(op: ShapeCast, m: Matcher<'_>) -> Outcome {
     let (source, result) = (op.source(&m), op.result(&m));
     let grid = Grid::new([(shape_of(&m, source).iter().product(), 1)]);
-    read_along(m, source, result, 0, &grid)
+    read_along(m, source, result, &grid)
 }
 
 pub(super) fn extract_slice(op: ExtractStridedSlice, m: Matcher<'_>) -> Outcome {
     let (source, result) = (op.source(&m), op.result(&m));
     let strides = strides_of(&shape_of(&m, source));
     let (start, grid) = (start_of(&op.offsets(&m), &strides), Grid::strided(&shape_of(&m, result), &strides));
-    read_along(m, source, result, start, &grid)
+    // Unrolled code takes many small slices of one vector, so each reads only the chunks that it needs.
+    m.emit(|e| {
+        let layout = layout_of(e, source);
+        set_each(e, result, |position| {
+            let (chunk, lane) = layout.locate(start + grid.at(position));
+            Lane(e.chunk(source, layout, chunk), lane)
+        });
+    })
 }
 
 pub(super) fn insert_slice(op: InsertStridedSlice, m: Matcher<'_>) -> Outcome {
-    let (value, dest, result, offsets) = (op.value(&m), op.dest(&m), op.result(&m), op.offsets(&m));
+    let (value, dest, result) = (op.value(&m), op.dest(&m), op.result(&m));
+    let (shape, strides) = (shape_of(&m, value), strides_of(&shape_of(&m, dest)));
+    let start = start_of(&op.offsets(&m), &strides);
+    let grid = Grid::strided(&shape, &strides[strides.len() - shape.len()..]);
     m.emit(|e| {
-        let (value, dest) = (Vector::of(e, value), Vector::of(e, dest));
-        let strides = dest.strides();
-        let start = start_of(&offsets, &strides);
-        let grid = Grid::strided(&value.shape, &strides[strides.len() - value.shape.len()..]);
-        let mut lanes: Vec<Lane<'_>> = (0..dest.len()).map(|position| dest.lane(position)).collect();
-        (0..value.len()).for_each(|position| lanes[start + grid.at(position)] = value.lane(position));
-        set_each(e, result, |position| lanes[position]);
+        let (value, mut dest) = (Vector::of(e, value), Patched::of(e, dest));
+        let moves: Vec<_> =
+            (0..value.len()).map(|from| (dest.layout.locate(start + grid.at(from)), from)).collect();
+        for moves in moves.chunk_by(|a, b| a.0.0 == b.0.0) {
+            dest.update(moves[0].0.0, |old| {
+                let moved = |lane| moves.iter().find(|each| each.0.1 == lane).map(|each| value.lane(each.1));
+                gather(e, (0..old.lanes()).map(|lane| moved(lane).unwrap_or(Lane(old, lane))))
+            });
+        }
+        dest.finish(result);
     })
 }
 

@@ -37,7 +37,6 @@ pub(super) struct Grid(SmallVec<[(usize, usize); 4]>);
 impl Grid {
     /// From the size and the stride of each dimension, outermost first.
     pub(super) fn new(dims: impl IntoIterator<Item = (usize, usize)>) -> Self {
-        // Without the dimensions of size 1, there are few whatever the rank.
         Self(dims.into_iter().filter(|&(size, _)| size != 1).collect())
     }
 
@@ -163,5 +162,31 @@ impl<'e> Vector<'e> {
     /// The chunk of the lanes at one to four positions.
     pub(super) fn take(&self, positions: impl Iterator<Item = usize>) -> Num<'e> {
         gather(self.chunks[0].emitter(), positions.map(|position| self.lane(position)))
+    }
+}
+
+/// A source vector of which some chunks change. The others stay plain values, which keeps a chain of inserts quick.
+pub(super) struct Patched<'e> {
+    e: Emitter<'e>,
+    pub layout: Chunks,
+    values: Values,
+}
+
+impl<'e> Patched<'e> {
+    pub(super) fn of(e: Emitter<'e>, value: Value) -> Self {
+        Self { e, layout: layout_of(e, value), values: e.values(value) }
+    }
+
+    /// Replaces the chunk at `index` by what `change` makes of it.
+    pub(super) fn update(&mut self, index: usize, change: impl FnOnce(Num<'e>) -> Num<'e>) {
+        let words = self.values.len() / self.layout.count();
+        let held = &mut self.values[index * words..][..words];
+        let new = change(self.e.adopt(self.layout.get(index), held));
+        held.iter_mut().zip(new.values()).for_each(|(word, new)| *word = new);
+    }
+
+    /// Gives it to the source value `result`.
+    pub(super) fn finish(self, result: Value) {
+        self.e.map(result, &self.values);
     }
 }

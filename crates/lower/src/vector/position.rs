@@ -119,23 +119,19 @@ fn extract_lane<'e>(row: &[Num<'e>], lane: Num<'e>) -> Num<'e> {
 pub(super) fn insert(op: Insert, m: Matcher<'_>) -> Outcome {
     let (value, dest, position, result) = (op.value(&m), op.dest(&m), op.position(&m), op.result(&m));
     m.emit(|e| {
-        let (at, layout, part) = (Position::new(e, dest, &position), layout_of(e, dest), e.chunks(value));
-        // The chunks that stay are copied as plain values, which keeps a chain of inserts quick.
-        let mut values = e.values(dest);
-        let words = values.len() / layout.count();
+        let (at, part, mut dest) = (Position::new(e, dest, &position), e.chunks(value), Patched::of(e, dest));
+        let layout = dest.layout;
         for candidate in 0..at.candidates.len() {
             let is_picked = at.picks(candidate);
             for (offset, index) in at.slab(candidate).enumerate() {
-                let held = &mut values[index * words..][..words];
-                let old = e.adopt(layout.get(index), held);
-                let new = match at.lane {
-                    Some(lane) => insert_lane(layout, old, offset * CHUNK, lane, part[0]),
-                    None => part[offset],
-                };
-                held.copy_from_slice(&is_picked.select(new, old).values());
+                dest.update(index, |old| {
+                    let inserted =
+                        at.lane.map(|lane| insert_lane(layout, old, offset * CHUNK, lane, part[0]));
+                    is_picked.select(inserted.unwrap_or_else(|| part[offset]), old)
+                });
             }
         }
-        e.map(result, &values);
+        dest.finish(result);
     })
 }
 

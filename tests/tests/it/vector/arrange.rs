@@ -99,18 +99,24 @@ fn a_bitcast_keeps_the_bytes() {
     check(&[Int(32)], |k| {
         let words = k.input(&[6]);
         let bytes = k.ty.encode(&words.lanes);
-        for width in [1, 4, 8, 16, 64] {
+        for width in [1, 3, 4, 8, 16, 24, 48, 64] {
             let (count, element) = (192 / width as usize, Int(width));
             let cast_ty = vector_of(&[count], element);
             let cast = k.op(format!("vector.bitcast {words} : {} to {cast_ty}", words.ty));
-            for at in [1, count - 1] {
+            for at in [1, 2, count - 1] {
                 let lane = k.op(format!("vector.extract {cast}[{at}] : {element} from {cast_ty}"));
                 let op = format!(
                     "arith.{} {lane} : {element} to i32",
                     if width > 32 { "trunci" } else { "extsi" }
                 );
-                let bit = || -i64::from(bytes[at / 8] >> (at % 8) & 1);
-                k.expect_scalar(op, if width == 1 { bit() } else { element.decode(&bytes, at).unwrap() });
+                let bits =
+                    (at * width as usize..).take(width as usize).map(|bit| bytes[bit / 8] >> (bit % 8) & 1);
+                k.expect_scalar(
+                    op,
+                    element.wrap(
+                        bits.zip(0..).map(|(bit, place)| i64::from(bit) << place).fold(0, |a, b| a | b),
+                    ),
+                );
             }
             // A sum leaves the upper bits of an emulated lane dirty.
             let doubled = k.op(format!("arith.addi {cast}, {cast} : {cast_ty}"));
