@@ -4,6 +4,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, EdgeRef};
 use rustc_hash::FxHashMap;
 use spvlower_dialects::func;
+use spvlower_ir::def::SymbolRef;
 use spvlower_ir::{Builder, Module, Name, Op, Result, Values};
 
 use super::{device_functions, is_kernel, pass};
@@ -49,7 +50,9 @@ impl CallGraph {
         }
         for caller in graph.node_indices() {
             for (op, name) in references(m, graph[caller]) {
-                by_name.get(&name).map(|&callee| graph.add_edge(caller, callee, op));
+                if let Some(&callee) = by_name.get(&name) {
+                    graph.add_edge(caller, callee, op);
+                }
             }
         }
 
@@ -80,8 +83,13 @@ impl CallGraph {
 fn references(m: &mut Module, function: Op) -> Vec<(Op, Name)> {
     let (mut found, mut constants) = (Vec::new(), Vec::new());
     for op in m.walk(function) {
-        found.extend(m.cast::<func::Call>(op).map(|call| (op, call.callee(m).0)));
-        constants.extend(m.cast::<func::Constant>(op));
+        if let Some(constant) = m.cast::<func::Constant>(op) {
+            constants.push(constant);
+        } else if op != function {
+            // An op of a user's dialect may name a function too, for its pattern to call.
+            let names = m.entries(m.attrs_of(op)).iter().filter_map(|entry| m.read_attr(entry.value));
+            found.extend(names.map(|SymbolRef(name)| (op, name)));
+        }
     }
     for constant in constants {
         let (callee, value) = (constant.value(m), constant.result(m));

@@ -126,9 +126,9 @@ impl Flow {
             let Err(position) = slot.roots.binary_search(&root) else { continue };
             if slot.roots.len() == ROOT_LIMIT {
                 let problem = format!(
-                    "carries a memref that may be any of more than {ROOT_LIMIT} buffers: make them views of one"
+                    "a memref here may be any of more than {ROOT_LIMIT} buffers: make them views of one"
                 );
-                return Err(m.error(slot.carrier, problem));
+                return Err(m.error_at(m.loc(slot.carrier), problem));
             }
             slot.roots.insert(position, root);
             pending.extend(fed[index].iter().map(|&next| (next, root)));
@@ -139,9 +139,11 @@ impl Flow {
     fn check(&self, m: &Module, slot: &Slot) -> Result<()> {
         let ty = m.type_of(slot.sinks[0]);
         if m.strides_and_offset(ty).is_none() {
-            let problem =
-                format!("carries a {}, but can only carry a ranked, strided memref", m.show_type(ty));
-            return Err(m.error(slot.carrier, problem));
+            let problem = format!(
+                "a loop, branch or select can carry only ranked, strided memrefs, and not {}",
+                m.show_type(ty)
+            );
+            return Err(m.error_at(m.loc(slot.carrier), problem));
         }
         for &root in slot.roots.iter().filter(|_| slot.repeats) {
             let views = std::iter::successors(Some(self.roots[root]), |&view| memref::viewed(m, view));
