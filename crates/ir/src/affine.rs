@@ -80,6 +80,18 @@ impl AffineMap {
         self.results.push(node);
     }
 
+    /// Whether each node refers only to the map's inputs and to earlier nodes, and each result is a node.
+    pub fn is_well_formed(&self) -> bool {
+        let is_sound = |(number, &node): (usize, &AffineNode)| match node {
+            AffineNode::Dim(position) => position < self.dims,
+            AffineNode::Symbol(position) => position < self.symbols,
+            AffineNode::Constant(_) => true,
+            AffineNode::Binary(_, lhs, rhs) => lhs.max(rhs) < number,
+        };
+        self.nodes.iter().enumerate().all(is_sound)
+            && self.results.iter().all(|&node| node < self.nodes.len())
+    }
+
     /// The number of dimensions.
     pub fn dims(&self) -> usize {
         self.dims

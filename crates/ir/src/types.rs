@@ -129,6 +129,24 @@ impl Module {
         self.intern_type(TypeKind::MemRef { shape: shape.into(), element, layout: None, space: None })
     }
 
+    /// A row-major memref in a memory space, such as `gpu::AddressSpace::Workgroup`.
+    pub fn memref_type_in(&mut self, shape: &[i64], element: Type, space: impl def::AttrValue) -> Type {
+        let space = Some(self.to_attr(space)).filter(|&space| self.as_int(space) != Some(0));
+        self.intern_type(TypeKind::MemRef { shape: shape.into(), element, layout: None, space })
+    }
+
+    /// A memref in the default memory space, with these strides and this offset. Any may be [`DYNAMIC`].
+    pub fn strided_memref_type(
+        &mut self,
+        shape: &[i64],
+        element: Type,
+        strides: &[i64],
+        offset: i64,
+    ) -> Type {
+        let layout = Some(self.intern_attr(AttrKind::Strided { strides: strides.into(), offset }));
+        self.intern_type(TypeKind::MemRef { shape: shape.into(), element, layout, space: None })
+    }
+
     /// A function type.
     pub fn function_type(&mut self, inputs: &[Type], results: &[Type]) -> Type {
         self.intern_type(TypeKind::Function { inputs: inputs.into(), results: results.into() })

@@ -26,6 +26,9 @@ fn check_type(m: &Module, outer: Type) -> Verdict {
         let is_number = |ty| {
             m.bit_width(ty).is_some() || matches!(m.type_kind(ty), TypeKind::Index | TypeKind::Dialect(..))
         };
+        if let TypeKind::MemRef { layout: Some(layout), .. } = *m.type_kind(ty) {
+            check_attr(m, layout)?;
+        }
         let shape = m.shape(ty).unwrap_or_default();
         let rule = match *m.type_kind(ty) {
             _ if shape.len() > RANK_LIMIT => "a shape has at most 64 sizes",
@@ -58,6 +61,9 @@ fn rank_of(m: &Module, layout: Attr) -> Option<usize> {
 fn check_attr(m: &Module, attr: Attr) -> Verdict {
     let (ty, fits) = match *m.attr_kind(attr) {
         AttrKind::Type(ty) => return check_type(m, ty),
+        AttrKind::AffineMap(ref map) | AttrKind::AffineSet(ref map, _) if !map.is_well_formed() => {
+            return Err("has an affine map that refers to an input or a node which it lacks".into());
+        }
         AttrKind::Int(ty, _) => (ty, m.int_width(ty).is_some() || ty == Type::INDEX),
         AttrKind::Float(ty, _) => (ty, m.float_kind(ty).is_some()),
         AttrKind::Dense(ty, ref data) if !matches!(m.type_kind(ty), TypeKind::Dialect(..)) => {

@@ -60,6 +60,19 @@ op! {
     }
 }
 
+/// Gives `region` a block that `body` fills, and yields what that returns.
+fn fill<R: AsRef<[Value]>>(
+    b: &mut Builder<'_>,
+    region: Region,
+    types: &[Type],
+    body: impl FnOnce(&mut Builder<'_>, &[Value]) -> R,
+) {
+    let block = b.add_block(region, types);
+    let arguments = Values::from_slice(b.args(block));
+    let yielded = body(&mut b.at_end(block), &arguments);
+    Yield::build(&mut b.at_end(block), yielded.as_ref());
+}
+
 impl For {
     /// Makes a loop from each bound's map and inputs. `body` gets the counter and the carried values, and returns
     /// the next ones.
@@ -75,15 +88,30 @@ impl For {
         let op = Self::build(b, lower.1, upper.1, inits, lower.0, upper.0, step);
         let (region, mut types) = (op.body(b), b.types_of(inits));
         types.insert(0, Type::INDEX);
-        let block = b.add_block(region, &types);
-        let arguments = Values::from_slice(b.args(block));
-        let next = body(&mut b.at_end(block), arguments[0], &arguments[1..]);
-        Yield::build(&mut b.at_end(block), next.as_ref());
+        fill(b, region, &types, |b, arguments| body(b, arguments[0], &arguments[1..]));
         op
     }
 }
 
 impl If {
+    /// Makes a choice on whether every result of a map of some inputs is at least zero. Each body returns values of
+    /// the types `results`.
+    pub fn build_with<T: AsRef<[Value]>, E: AsRef<[Value]>>(
+        b: &mut Builder<'_>,
+        (map, inputs): (AffineMap, &[Value]),
+        results: &[Type],
+        then: impl FnOnce(&mut Builder<'_>) -> T,
+        otherwise: impl FnOnce(&mut Builder<'_>) -> E,
+    ) -> Self {
+        let equalities = vec![false; map.results().len()].into();
+        let condition = b.intern_attr(AttrKind::AffineSet(Box::new(map), equalities));
+        let op = Self::build(b, inputs, results, condition);
+        let (then_region, else_region) = (op.then_region(b), op.else_region(b));
+        fill(b, then_region, &[], |b, _| then(b));
+        fill(b, else_region, &[], |b, _| otherwise(b));
+        op
+    }
+
     /// The constraints: a map, and whether each of its results must be zero, or else at least zero.
     pub fn constraints(self, m: &Module) -> Option<(&AffineMap, &[bool])> {
         match m.attr_kind(self.condition(m)) {
@@ -94,6 +122,36 @@ impl If {
 }
 
 impl Parallel {
+    /// Makes a nest with a loop for each of `steps`, and for each result of the bounds' maps. `body` gets the
+    /// counters, and returns a value for each of the `reductions`.
+    pub fn build_with<R: AsRef<[Value]>>(
+        b: &mut Builder<'_>,
+        lower: (AffineMap, &[Value]),
+        upper: (AffineMap, &[Value]),
+        steps: &[i64],
+        reductions: &[(AtomicKind, Type)],
+        body: impl FnOnce(&mut Builder<'_>, &[Value]) -> R,
+    ) -> Self {
+        let shape = Some(Ints::from_slice(&[steps.len() as i64]));
+        let list = b.intern_type(TypeKind::Tensor { shape, element: Type::I32, encoding: None });
+        let (groups, inputs) = (b.elements_attr(list, &[1]), [lower.1, upper.1].concat());
+        let (kinds, results): (_, Types) = reductions.iter().copied().unzip();
+        let op = Self::build(
+            b,
+            &inputs,
+            &results,
+            ArrayOf(kinds),
+            lower.0,
+            groups,
+            upper.0,
+            groups,
+            ArrayOf(steps.into()),
+        );
+        let region = op.body(b);
+        fill(b, region, &Types::from_elem(Type::INDEX, steps.len()), body);
+        op
+    }
+
     /// For the lower and for the upper bounds: the map, its inputs, and how many results each loop takes.
     pub fn bounds(self, m: &Module) -> [(AffineMap, &[Value], Ints); 2] {
         let (lower, inputs, loops) = (self.lower_map(m), self.inputs(m), self.steps(m).len());

@@ -88,6 +88,14 @@ impl Func {
     }
 }
 
+impl Call {
+    /// Calls `callee`, with the result types that it has.
+    pub fn to(b: &mut Builder<'_>, callee: Func, arguments: &[Value]) -> Self {
+        let (name, results) = (callee.sym_name(b).0, Types::from_slice(signature_of(b, callee.op()).1));
+        Self::build(b, arguments, &results, SymbolRef(name))
+    }
+}
+
 /// The types of the inputs and results of a function-like op, which has a `function_type`.
 pub fn signature_of(m: &Module, function: Op) -> (&[Type], &[Type]) {
     m.attr_as(function, signature::TYPE).and_then(|ty| m.signature(ty)).unwrap_or_default()

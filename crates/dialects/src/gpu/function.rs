@@ -109,7 +109,7 @@ impl Func {
     ) -> Self {
         let kernel = Self::build_with(b, name, inputs, &[], |b, args| {
             body(b, args);
-            Values::new()
+            []
         });
         let size = workgroup_size.map(|size| i64::from(size as i32));
         b.set_attr(kernel.op(), KERNEL, Unit);
@@ -118,12 +118,12 @@ impl Func {
     }
 
     /// Makes a function that is no kernel. `body` gets the arguments and gives the values to return.
-    pub fn build_with(
+    pub fn build_with<R: AsRef<[Value]>>(
         b: &mut Builder<'_>,
         name: &str,
         inputs: &[Type],
         results: &[Type],
-        body: impl FnOnce(&mut Builder<'_>, &[Value]) -> Values,
+        body: impl FnOnce(&mut Builder<'_>, &[Value]) -> R,
     ) -> Self {
         let (name, ty) = (b.name(name), b.function_type(inputs, results));
         let func = Self::build(b, ty);
@@ -133,7 +133,7 @@ impl Func {
         let args = Values::from_slice(b.args(block));
         let mut inner = b.at_end(block);
         let returned = body(&mut inner, &args);
-        Return::build(&mut inner, &returned);
+        Return::build(&mut inner, returned.as_ref());
         func
     }
 

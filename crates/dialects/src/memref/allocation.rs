@@ -119,6 +119,14 @@ impl Global {
     }
 }
 
+impl GetGlobal {
+    /// The memref of `global`.
+    pub fn of(b: &mut Builder<'_>, global: Global) -> Value {
+        let (name, ty) = (global.sym_name(b).0, global.ty(b));
+        Self::emit(b, ty, SymbolRef(name))
+    }
+}
+
 fn tensor_like(m: &mut Module, memref: Type) -> Type {
     let (shape, element) = (m.shape(memref).map(Into::into), m.element_type(memref).unwrap_or(memref));
     m.intern_type(TypeKind::Tensor { shape, element, encoding: None })

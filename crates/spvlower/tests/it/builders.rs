@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use spvlower::ir::{AffineMap, AffineNode};
 use spvlower::prelude::*;
 
 /// A kernel of an `f32`, an `index` and a `memref<?xf32>`.
@@ -38,7 +39,67 @@ fn a_built_module_compiles_as_its_text_does() {
 }
 
 #[test]
+fn helpers_tables_spaces_and_affine_regions_need_no_text() {
+    let mut module = Module::new();
+    let table = module.memref_type(&[2], Type::I32);
+    let tile = module.memref_type_in(&[4], Type::I32, gpu::AddressSpace::Workgroup);
+    let out = module.strided_memref_type(&[4], Type::I32, &[DYNAMIC], 3);
+    gpu::ModuleOp::build_with(&mut module.builder(), "kernels", |b| {
+        let table = memref::Global::build_constant(b, "table", table, &[5, 7]);
+        let look_up = func::Func::build_with(b, "look_up", &[Type::INDEX], &[Type::I32], |b, at| {
+            let table = memref::GetGlobal::of(b, table);
+            [memref::Load::emit(b, table, at)]
+        });
+        gpu::Func::build_kernel(b, "main", &[out], [4, 1, 1], |b, args| {
+            let (i, tile) =
+                (gpu::ThreadId::emit(b, gpu::Dimension::X), memref::Alloc::emit(b, &[], &[], tile));
+            let bound = |number| (AffineMap::of_leaves(0, 0, [AffineNode::Constant(number)]), &[][..]);
+            let sum = [(arith::AtomicKind::AddI, Type::I32)];
+            let total = affine::Parallel::build_with(b, bound(0), bound(2), &[1], &sum, |b, at| {
+                let call = func::Call::to(b, look_up, at);
+                [b.result(call.op())]
+            });
+            let (total, test) = (b.result(total.op()), AffineMap::of_leaves(1, 0, [AffineNode::Dim(0)]));
+            let load = |b: &mut Builder<'_>| [memref::Load::emit(b, tile, &[i])];
+            let chosen = affine::If::build_with(b, (test, &[i]), &[Type::I32], |_| [total], load);
+            let chosen = b.result(chosen.op());
+            memref::Store::emit(b, chosen, args[0], &[i]);
+        });
+    });
+    let text = r#"gpu.module @kernels {
+      memref.global "private" constant @table : memref<2xi32> = dense<[5, 7]>
+      func.func @look_up(%at: index) -> i32 {
+        %table = memref.get_global @table : memref<2xi32>
+        %x = memref.load %table[%at] : memref<2xi32>
+        return %x : i32
+      }
+      gpu.func @main(%out: memref<4xi32, strided<[?], offset: 3>>)
+          kernel attributes {known_block_size = array<i32: 4, 1, 1>} {
+        %i = gpu.thread_id x
+        %tile = memref.alloc() : memref<4xi32, #gpu.address_space<workgroup>>
+        %total = affine.parallel (%at) = (0) to (2) reduce ("addi") -> i32 {
+          %x = func.call @look_up(%at) : (index) -> i32
+          affine.yield %x : i32
+        }
+        %chosen = affine.if affine_set<(d0) : (d0 >= 0)>(%i) -> i32 {
+          affine.yield %total : i32
+        } else {
+          %x = memref.load %tile[%i] : memref<4xi32, #gpu.address_space<workgroup>>
+          affine.yield %x : i32
+        }
+        memref.store %chosen, %out[%i] : memref<4xi32, strided<[?], offset: 3>>
+        gpu.return
+      }
+    }"#;
+    assert_eq!(module.to_string(), Compiler::new().parse("test.mlir", text).unwrap().to_string());
+    Compiler::new().compile(module).unwrap();
+}
+
+#[test]
 fn a_mistake_names_the_op() {
+    refuses("'affine.apply' has an affine map that refers to", |b, [_, i, _]| {
+        affine::Apply::emit(b, &[i], AffineMap::of_leaves(1, 0, [AffineNode::Dim(1)]))
+    });
     refuses("'arith.addf' needs `rhs` to be f32", |b, [x, i, _]| arith::AddF::emit(b, x, i));
     refuses("'memref.load' needs `memref` to be a ranked memref", |b, [x, i, _]| {
         memref::Load::emit(b, x, &[i])
