@@ -69,7 +69,10 @@ impl Parser<'_> {
     fn dense_literal(&mut self, literals: &mut Literals, depth: usize) -> Result<()> {
         let start = self.at;
         if !self.peek("[") {
-            let mut number = |p: &mut Self| Ok(literals.numbers.push((p.at, p.scalar_literal()?)));
+            let mut number = |p: &mut Self| {
+                literals.numbers.push((p.at, p.scalar_literal()?));
+                Ok(())
+            };
             let parts: Vec<()> =
                 if self.peek("(") { self.list("(", ")", number)? } else { vec![number(self)?] };
             if *literals.form.get_or_insert((depth, parts.len())) != (depth, parts.len()) {
