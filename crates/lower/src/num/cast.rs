@@ -175,11 +175,9 @@ impl<'e> Num<'e> {
                 let [low, high] = self.resize(64, extension).halves();
                 self.e.exactly(|| high.int_to_float(kind, extension) * WORD + low.unsigned_to_float(kind))
             }
-            _ if rounds_twice || self.is_two_words() => {
-                let kept = if kind == FloatKind::F32 { 32 } else { 24 };
-                self.resize(width.next_multiple_of(32), extension)
-                    .to_f32_keeping(kept, is_signed)
-                    .convert(kind)
+            FloatKind::F32 if self.is_two_words() => self.resize(64, extension).words_to_f32(extension),
+            _ if rounds_twice => {
+                self.resize(width.next_multiple_of(32), extension).to_odd_f32(is_signed).convert(kind)
             }
             FloatKind::F32 | FloatKind::F64 => {
                 let opcode = if is_signed { Opcode::ConvertSToF } else { Opcode::ConvertUToF };
@@ -192,10 +190,23 @@ impl<'e> Num<'e> {
         }
     }
 
-    /// Converts the top `kept` significant bits, of which the last is set if any below it is.
-    fn to_f32_keeping(self, kept: u32, is_signed: bool) -> Self {
+    /// An i64 as the sum of two exact f32s, which rounds once. One of over 48 bits first gathers its lowest 16 in one.
+    fn words_to_f32(self, extension: Extension) -> Self {
+        let is_signed = extension == Extension::Sign;
+        let shift = |x: Self, bits: u32| if is_signed { x.sar(bits) } else { x >> bits };
+        let [low, high] = self.halves();
+        let is_short = (high + if is_signed { 1 << 15 } else { 0 }).ult(1 << 16);
+        let short = is_short.select(self, shift(self, 16) | (low & 0xFFFF).ne(0).zext(64));
+        let upper = shift(short, 24).truncate(32).int_to_float(FloatKind::F32, extension);
+        let lower = (short.truncate(32) & 0xFF_FFFF).unsigned_to_float(FloatKind::F32);
+        self.e.exactly(|| (upper * (1 << 24) + lower) * is_short.select(upper.like(1), 1 << 16))
+    }
+
+    /// Converts as many significant bits as an f32 has, of which the last is set if any below it is.
+    fn to_odd_f32(self, is_signed: bool) -> Self {
         let magnitude = if is_signed { self.abs() } else { self };
-        let lost = ((self.width() - kept) as i32 - magnitude.leading_zeros().truncate(32)).smax(0);
+        let lost =
+            ((self.width() - f32::MANTISSA_DIGITS) as i32 - magnitude.leading_zeros().truncate(32)).smax(0);
         let top = magnitude >> lost.zext(self.width());
         let sticky = (top << lost.zext(self.width())).ne(magnitude).zext(32);
         let scale = ((lost + FloatKind::F32.format().bias) << 23).from_bits(FloatKind::F32);

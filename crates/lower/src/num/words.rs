@@ -41,10 +41,10 @@ impl<'e> Num<'e> {
             }
             IntOp::And | IntOp::Or | IntOp::Xor => low.int_op(op, rhs_low).join(high.int_op(op, rhs_high)),
             IntOp::Shl | IntOp::Shr | IntOp::Sar => shift(op, low, high, rhs_low),
-            IntOp::UDiv => self.divide(rhs)[0],
-            IntOp::URem => self.divide(rhs)[1],
-            IntOp::SDiv => self.abs().udiv(rhs.abs()).negated_if((high ^ rhs_high).slt(0)),
-            IntOp::SRem => self.abs().urem(rhs.abs()).negated_if(high.slt(0)),
+            IntOp::UDiv => self.divide(rhs, Extension::Zero)[0],
+            IntOp::URem => self.divide(rhs, Extension::Zero)[1],
+            IntOp::SDiv => self.divide(rhs, Extension::Sign)[0],
+            IntOp::SRem => self.divide(rhs, Extension::Sign)[1],
             IntOp::UMin => self.ult(rhs).select(self, rhs),
             IntOp::UMax => self.ult(rhs).select(rhs, self),
             IntOp::SMin => self.slt(rhs).select(self, rhs),
@@ -70,12 +70,20 @@ impl<'e> Num<'e> {
         condition.select(-self, self)
     }
 
-    /// The unsigned quotient and remainder.
-    fn divide(self, divisor: Self) -> [Self; 2] {
-        let each = |lane| self.e.routine("divide", [self.lane(lane), divisor.lane(lane)], long_division);
+    /// The quotient and the remainder.
+    fn divide(self, divisor: Self, extension: Extension) -> [Self; 2] {
+        let each = |lane| match (extension, [self.lane(lane), divisor.lane(lane)]) {
+            (Extension::Sign, operands) => self.e.routine("divide_signed", operands, signed_division),
+            (_, operands) => self.e.routine("divide", operands, long_division),
+        };
         let lanes: smallvec::SmallVec<[_; 4]> = (0..self.lanes()).map(each).collect();
         [0, 1].map(|result| self.e.vector(&lanes.iter().map(|lane| lane[result]).collect::<super::Nums>()))
     }
+}
+
+fn signed_division([dividend, divisor]: [Num<'_>; 2]) -> [Num<'_>; 2] {
+    let [quotient, remainder] = dividend.abs().divide(divisor.abs(), Extension::Zero);
+    [quotient.negated_if((dividend ^ divisor).slt(0)), remainder.negated_if(dividend.slt(0))]
 }
 
 /// One step for each bit that the quotient can have, unless both numbers fit a word.
