@@ -1,7 +1,7 @@
 //! Views, which change only a memref's numbers, and the ops that ask for those numbers.
 
 use spvlower_dialects::memref::*;
-use spvlower_ir::{DYNAMIC, Op, Value, Values};
+use spvlower_ir::{DYNAMIC, Op, Values};
 use spvlower_rewrite::Outcome;
 use spvlower_spirv::types::{self, Pointer};
 use spvlower_spirv::{Capability, Opcode, StorageClass};
@@ -187,7 +187,7 @@ fn metadata(op: ExtractStridedMetadata, m: Matcher<'_>) -> Outcome {
 }
 
 fn address(op: ExtractAlignedPointerAsIndex, m: Matcher<'_>) -> Outcome {
-    let (source, result): (Value, Value) = (op.source(&m), op.result(&m));
+    let (source, result) = (op.source(&m), op.result(&m));
     if Layout::of(&m, m.lowering(), m.type_of(source))?.class != StorageClass::PhysicalStorageBuffer {
         m.require(Capability::Addresses)?;
     }

@@ -8,6 +8,8 @@ use spvlower_tests::{Arg, TestTarget, kernel};
 use super::{Fields, WORKGROUP, all_targets, count, noise, small_constants};
 
 type Combine = Box<dyn Fn(u64, u64) -> u64>;
+/// A kind of update, and its reference.
+type Update<T> = (&'static str, fn(T, T) -> T);
 
 /// Runs one kernel in which 32 invocations update 8 elements for each of `kinds`, and checks the results.
 fn check(target: &TestTarget, ty: &str, bits: usize, operands: &[u64], kinds: &[(&str, Combine)]) {
@@ -33,7 +35,7 @@ fn check(target: &TestTarget, ty: &str, bits: usize, operands: &[u64], kinds: &[
 
 #[test]
 fn every_integer_update_at_every_width() {
-    let kinds: [(_, fn(i64, i64) -> i64); 9] = [
+    let kinds: [Update<i64>; 9] = [
         ("addi", i64::wrapping_add),
         ("muli", i64::wrapping_mul),
         ("andi", |a, b| a & b),
@@ -59,7 +61,7 @@ fn every_integer_update_at_every_width() {
 
 #[test]
 fn every_float_update_at_every_width() {
-    let kinds: [(_, fn(f64, f64) -> f64); 6] = [
+    let kinds: [Update<f64>; 6] = [
         ("addf", |a, b| a + b),
         ("mulf", |a, b| a * b),
         ("maximumf", f64::max),
