@@ -31,7 +31,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Compile the kernels in MLIR text to a SPIR-V binary
-    Compile(compile::Options),
+    Compile(Box<compile::Options>),
     /// Run passes on MLIR text, as mlir-opt does
     Opt(opt::Options),
     /// Convert between the spirv dialect and SPIR-V binaries, as mlir-translate does
