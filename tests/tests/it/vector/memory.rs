@@ -172,3 +172,18 @@ fn a_type_cast_views_the_same_scalars() {
         k.expect_scalar(format!("memref.load {m}[{one}, {one}] : {plain}"), v.at(&[1, 1]));
     });
 }
+
+#[test]
+fn a_masked_transfer_follows_a_choice_of_buffers() {
+    check(&[Int(8)], |k| {
+        let (v, padding, mask, ty) = (k.input(&[6]), k.scalar(), k.mask(&[6]), "memref<?xi8>");
+        let [input, output] =
+            ["in", "out"].map(|name| k.op(format!("memref.cast %{name} : !{name} to {ty}")));
+        let zero = k.constant(0);
+        let is_input = k.op(format!("arith.cmpi eq, %zero, {zero} : index"));
+        let m = k.op(format!("arith.select {is_input}, {input}, {output} : {ty}"));
+        let read = format!("vector.transfer_read {m}[%zero], {padding} : {ty}, {}", v.ty);
+        let op = format!("vector.mask {mask} {{ {read} }} : {} -> {}", mask.ty, v.ty);
+        k.expect(op, &[6], |p| if mask.is_set(p) { v.at(p) } else { padding.lanes[0] });
+    });
+}

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvlower_dialects::{arith, memref, scf};
-use spvlower_ir::{Builder, Mapping, Module, Op, Result, Value, Values};
+use spvlower_ir::{Builder, Mapping, Module, Op, Result, Traits, Value, Values};
 
 use crate::prepare::{GROWTH_LIMIT, is_memref};
 
@@ -27,7 +27,11 @@ pub(super) fn repeat_uses(
     let mut previous = function;
     // The copies of an op are visited in turn, for the other choices among their operands.
     while let Some(op) = m.walk_step(previous, function) {
-        let Some(&chosen) = m.operands(op).iter().find(|operand| choices.contains_key(operand)) else {
+        // The ops in a sealed one cannot be repeated without it.
+        let users = m.walk(op).take(if m.has(op, Traits::SEALED) { usize::MAX } else { 1 });
+        let Some(&chosen) =
+            users.flat_map(|user| m.operands(user)).find(|operand| choices.contains_key(operand))
+        else {
             previous = op;
             continue;
         };
