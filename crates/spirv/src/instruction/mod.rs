@@ -270,6 +270,7 @@ pub(crate) fn suits_mlir(op: Op, m: &Module) -> bool {
         && m.results(op).len() == usize::from(instruction.yields != Yields::Nothing)
         && (plain_operands == Some(count) || has_sound_attributes())
         && signature.is_plain()
+        && signature.shows_pointees()
         && (form.check)(&signature)
 }
 

@@ -54,6 +54,11 @@ impl<'m> Signature<'m> {
             .all(|ty| is_common(ty) || types::is_plain(self.m, ty) || (self.for_mlir && is_stand_in(ty)))
     }
 
+    /// Whether MLIR sees what each pointer points to.
+    pub fn shows_pointees(&self) -> bool {
+        self.all_types().filter_map(|ty| self.pointer(ty)).all(|pointer| types::nests(self.m, pointer.pointee))
+    }
+
     pub fn has_no_stand_in(&self) -> bool {
         self.all_types().all(|ty| types::is_plain(self.m, ty))
     }
@@ -160,8 +165,14 @@ impl<'m> Signature<'m> {
 
     /// Whether `indices` lead from `whole` to `part`, as far as can be told.
     fn leads(&self, whole: Type, indices: impl IntoIterator<Item = Option<u32>>, part: Type) -> bool {
-        match types::descend(self.m, whole, indices) {
-            Ok(found) => self.alike(found, part),
+        let mut is_shown = true;
+        let step = |ty, index| {
+            let inner = types::descend(self.m, ty, [index])?;
+            is_shown &= self.mlir_wants(types::nests(self.m, inner));
+            Ok(inner)
+        };
+        match indices.into_iter().try_fold(whole, step) {
+            Ok(found) => is_shown && self.alike(found, part),
             Err(stuck) => !self.for_mlir && (Opaque::of(self.m, stuck).is_some() || self.has_opaque_index()),
         }
     }
@@ -237,6 +248,7 @@ pub(super) const EXTENDED: Rule = (
         s.integers(s.ty(0))
             && s.agree(0, 1)
             && Struct::member_count(s.m, s.result) == Some(2)
+            && s.mlir_wants(types::nests(s.m, s.ty(0)))
             && holds(0)
             && holds(1)
     },
@@ -290,7 +302,7 @@ pub(super) fn bitcast(s: &Signature<'_>) -> bool {
 }
 
 pub(super) fn construct(s: &Signature<'_>) -> bool {
-    let is_part = |(index, ty)| types::element(s.m, s.result, index) == Some(ty);
+    let is_part = |(index, ty)| types::element(s.m, s.result, index) == Some(ty) && types::nests(s.m, ty);
     let is_splice = s.lanes(s.result) > 1 && s.operand_types().all(|ty| s.scalar(ty) == s.scalar(s.result));
     !s.operands.is_empty() && (is_splice || (0..).zip(s.operand_types()).all(is_part))
 }
@@ -323,7 +335,7 @@ pub(super) fn image_access(s: &Signature<'_>) -> bool {
     let has_known_operands = match s.m.attr_as(s.op, "image_operands").map(|Case(mask)| mask) {
         None | Some(ImageOperands::NONE) => true,
         Some(ImageOperands::BIAS) => has_levels,
-        Some(ImageOperands::LOD) => has_levels && !matches!(opcode, Opcode::ImageRead | Opcode::ImageWrite),
+        Some(ImageOperands::LOD) => has_levels && opcode == Opcode::ImageSampleExplicitLod,
         Some(ImageOperands::GRAD) => has_levels && !image.arrayed && last == s.ty(1),
         Some(_) => false,
     };

@@ -135,6 +135,7 @@ fn verify_constant(op: Constant, v: &Verifier<'_>) -> Verdict {
 pub(crate) fn value_suits_mlir(m: &Module, value: Attr, ty: Type) -> bool {
     match (m.attr_kind(value), m.attr_type(value)) {
         (AttrKind::Array(parts), _) => Array::of(m, ty)
+            .filter(|array| types::nests(m, array.element))
             .is_some_and(|array| parts.iter().all(|&part| value_suits_mlir(m, part, array.element))),
         (_, Some(own)) if own == ty => types::is_plain(m, ty),
         (_, Some(own)) => matches!(m.type_kind(own), TypeKind::Tensor { .. }) && Array::of(m, ty).is_some(),

@@ -342,6 +342,7 @@ fn variable_suits_mlir(op: Variable, m: &Module) -> bool {
     let states_aliasing =
         || m.attr(op.op(), "aliased_pointer").is_some() != m.attr(op.op(), "restrict_pointer").is_some();
     op.initializer(m).is_none_or(|value| m.producer(value).is_some_and(is_constant))
+        && types::nests(m, pointer.pointee)
         && (!holds_address || states_aliasing())
 }
 

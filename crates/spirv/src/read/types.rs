@@ -93,11 +93,6 @@ impl Reader<'_> {
         Ok(self.m.as_int(value).and_then(|number| number.try_into().ok()))
     }
 
-    /// Whether MLIR lets a pointer or an array hold `ty`.
-    fn can_be_held(&self, ty: Type) -> bool {
-        is_plain(&self.m, ty) || Opaque::of(&self.m, ty).is_some()
-    }
-
     fn view(&mut self, inst: Inst<'_>, stride: Option<u32>, pointee: Option<Type>) -> Result<Option<Type>> {
         use Opcode::*;
         Ok(match (inst.opcode, inst.operands) {
@@ -119,17 +114,15 @@ impl Reader<'_> {
             }
             (TypePointer, &[class, _]) => {
                 let class = StorageClass::from_u32(class).filter(|_| Kind::StorageClass.is_in_mlir(class));
-                let pointee = pointee.filter(|&pointee| self.can_be_held(pointee));
                 pointee.zip(class).map(|(pointee, class)| pointer(&mut self.m, pointee, class))
             }
             (TypeArray, &[element, length]) => {
                 let (element, length) = (self.part(element)?, self.number(length)?);
-                let length = length.filter(|&length| length > 0 && self.can_be_held(element));
-                length.map(|length| array(&mut self.m, element, length, stride))
+length.filter(|&length| length > 0).map(|length| array(&mut self.m, element, length, stride))
             }
             (TypeRuntimeArray, &[element]) => {
                 let element = self.part(element)?;
-                self.can_be_held(element).then(|| runtime_array(&mut self.m, element, stride))
+                Some(runtime_array(&mut self.m, element, stride))
             }
             (TypeFunction, &[result, ref inputs @ ..]) => Some(self.function_type(result, inputs)?),
             _ => self.special_view(inst)?,

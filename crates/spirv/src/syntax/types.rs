@@ -25,6 +25,23 @@ fn print_after_comma(p: &mut Printer<'_>, kind: Kind, value: u32) {
     print_case(p, kind, value);
 }
 
+/// Opens a stand-in. MLIR takes no decoration on a struct without members, so it has one.
+fn open_stand_in(p: &mut Printer<'_>) {
+    p.text("<(i1), ");
+    print_case(p, Kind::Decoration, ESCAPE as u32);
+    p.text("={");
+}
+
+/// A type inside another.
+fn print_part(p: &mut Printer<'_>, ty: Type) {
+    if nests(p.m, ty) {
+        return p.ty(ty);
+    }
+    p.text("!spirv.struct");
+    open_stand_in(p);
+    p.list("type = ", [ty], "}>", Printer::ty);
+}
+
 pub(crate) fn parse_pointer(p: &mut Parser<'_>) -> Result<Type> {
     p.angled(|p| {
         let (pointee, class) = (p.ty()?, after_comma(p, Kind::StorageClass, StorageClass::from_u32)?);
@@ -34,7 +51,7 @@ pub(crate) fn parse_pointer(p: &mut Parser<'_>) -> Result<Type> {
 
 pub(crate) fn print_pointer(ty: Type, p: &mut Printer<'_>) {
     let Some(Pointer { pointee, class }) = Pointer::of(p.m, ty) else { return };
-    p.list("<", [pointee], "", Printer::ty);
+    p.list("<", [pointee], "", print_part);
     print_after_comma(p, Kind::StorageClass, class as u32);
     p.text(">");
 }
@@ -57,7 +74,7 @@ fn parse_stride(p: &mut Parser<'_>) -> Result<Option<u32>> {
 }
 
 fn print_element(p: &mut Printer<'_>, element: Type, stride: Option<u32>) {
-    p.ty(element);
+    print_part(p, element);
     if let Some(stride) = stride {
         p.list(", stride=", [stride], "", Printer::integer);
     }
@@ -243,7 +260,7 @@ fn parse_member(p: &mut Parser<'_>) -> Result<Member> {
 
 /// MLIR takes a bare offset only if every member has one.
 fn print_member(p: &mut Printer<'_>, member: &Member, all_have_offsets: bool) {
-    p.ty(member.ty);
+    print_part(p, member.ty);
     if let Some(offset) = member.offset {
         p.list(if all_have_offsets { " [" } else { " [Offset=" }, [offset], "", Printer::integer);
     }
@@ -266,7 +283,9 @@ pub(crate) fn parse_struct(p: &mut Parser<'_>) -> Result<Type> {
             parse_decoration(p, &mut entries)?;
         }
         let decorations = p.m.intern_attrs(&mut entries);
-        if p.m.lookup(decorations, "instruction").is_some() {
+        if let Some(ty) = p.m.lookup(decorations, "type") {
+            return p.m.read_attr(ty).ok_or_else(|| p.error_at(start, "expected a type for this to stand for"));
+        } else if p.m.lookup(decorations, "instruction").is_some() {
             let opaque = read_stand_in(&mut p.m, decorations);
             return opaque.ok_or_else(|| p.error_at(start, "expected an instruction that declares a type"));
         }
@@ -300,12 +319,10 @@ fn read_stand_in(m: &mut Module, all: Attrs) -> Option<Type> {
     Some(Opaque { opcode, operands, decorations }.intern(m))
 }
 
-/// MLIR takes no decoration on a struct without members, so a stand-in has one.
 pub(crate) fn print_opaque(ty: Type, p: &mut Printer<'_>) {
     let Some(Opaque { opcode, operands, decorations }) = Opaque::of(p.m, ty) else { return };
-    p.text("<(i1), ");
-    print_case(p, Kind::Decoration, ESCAPE as u32);
-    p.list("={instruction = ", [Instruction::core(opcode).short_name()], "", Printer::string);
+    open_stand_in(p);
+    p.list("instruction = ", [Instruction::core(opcode).short_name()], "", Printer::string);
     if !operands.is_empty() {
         p.list(", operands = [", operands, "]", Printer::attribute);
     }

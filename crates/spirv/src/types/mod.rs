@@ -9,7 +9,7 @@ use spvlower_ir::def::{AttrValue, TypeDef};
 use spvlower_ir::{Attr, AttrKind, Attrs, Ints, Module, Params, Type};
 
 pub use composite::{byte_size, element, element_count};
-pub(crate) use composite::{descend, is_plain, needs_block, pointee, storage_class};
+pub(crate) use composite::{descend, is_plain, needs_block, nests, pointee, storage_class};
 pub(crate) use structure::STRUCT;
 pub use structure::{Member, Struct};
 
