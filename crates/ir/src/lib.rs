@@ -18,6 +18,7 @@ mod graph;
 mod id;
 mod intern;
 mod location;
+mod memo;
 mod module;
 mod registry;
 mod state;

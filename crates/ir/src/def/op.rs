@@ -39,6 +39,9 @@ bitflags::bitflags! {
         const UNCHECKED_COUNTS = 1 << 12;
         /// It changes what the ops in its regions mean, so none of them is merged, folded or converted alone.
         const SEALED = 1 << 13;
+        /// Its checks and its one line of text depend only on its attributes and types, so both are worked out once
+        /// for many ops.
+        const BY_TYPES = 1 << 14;
     }
 }
 

@@ -2,7 +2,6 @@
 //! checks run afterwards, so that they may trust the fields of any op that they look at.
 
 mod fields;
-mod seen;
 mod structure;
 
 use std::cell::RefCell;

@@ -1,6 +1,7 @@
 //! The walk that checks nesting, terminators, branches and dominance.
 
-use super::seen::Seen;
+use super::check_fields;
+use crate::memo::{Key, Memo};
 use crate::*;
 
 /// Returns the ops that have checks of their own to run.
@@ -10,8 +11,8 @@ pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
         open: Vec::new(),
         level_of: vec![0; m.regions.len()],
         passed: vec![false; m.op_bound()],
-        seen: Seen::new(),
         with_own_checks: Vec::new(),
+        seen: Memo::new(m),
     };
     walk.op(m.root())?;
     Ok(walk.with_own_checks)
@@ -25,8 +26,9 @@ struct Walk<'m> {
     level_of: Vec<u32>,
     /// By op: whether the walk has left it behind.
     passed: Vec<bool>,
-    seen: Seen,
     with_own_checks: Vec<Op>,
+    /// The ops whose fields were found sound.
+    seen: Memo<()>,
 }
 
 struct OpenRegion {
@@ -59,7 +61,10 @@ impl Walk<'_> {
             self.check_use(value)
                 .map_err(|problem| format!("has an operand, number {index}, that {problem}"))?;
         }
-        self.seen.check_fields(m, op)?;
+        let is_new = Key::of(m, op).is_none_or(|key| self.seen.slot(key).0.replace(key) != Some(key));
+        if is_new {
+            check_fields(m, op)?;
+        }
         if def.has(Traits::TERMINATOR) || !m.successors(op).is_empty() {
             self.check_terminator(op)?;
         }
@@ -71,7 +76,8 @@ impl Walk<'_> {
         if !m.regions(op).is_empty() {
             self.check_regions(op)?;
         }
-        if def.verify.is_some() || def.successor_operands.is_some() || def.has(Traits::SYMBOL) {
+        let has_own_checks = def.verify.is_some() || def.successor_operands.is_some() || def.has(Traits::SYMBOL);
+        if has_own_checks && (is_new || !def.has(Traits::BY_TYPES)) {
             self.with_own_checks.push(op);
         }
         Ok(())

@@ -128,9 +128,14 @@ fn define(index: usize) -> Box<Defined> {
     let result = form.and_then(|form| form.infer).map_or(Rule::Any, Rule::Computed);
     let arity = if form.is_some() { Arity::One } else { Arity::Opt };
     let results = (instruction.yields != Yields::Nothing).then(|| Field::new("result", arity, result));
+    // The rules of these look at which operands are constants.
+    let sees_values = instruction.class == Class::NonUniform
+        || instruction.class == Class::Group
+        || instruction.name().ends_with("AccessChain");
+    let by_types = if sees_values { Traits::empty() } else { Traits::BY_TYPES };
     let mut def = OpDef::new(instruction.name())
         .with_tag(index as u32 + 1)
-        .with_traits(traits(instruction) | Traits::UNCHECKED_COUNTS)
+        .with_traits(traits(instruction) | by_types | Traits::UNCHECKED_COUNTS)
         .with_operands(OPERANDS[form.map_or(0, |form| form.operands)])
         .with_results(Vec::from_iter(results).leak())
         .with_verify(verify);

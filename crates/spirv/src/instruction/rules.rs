@@ -56,7 +56,9 @@ impl<'m> Signature<'m> {
 
     /// Whether MLIR sees what each pointer points to.
     pub fn shows_pointees(&self) -> bool {
-        self.all_types().filter_map(|ty| self.pointer(ty)).all(|pointer| types::nests(self.m, pointer.pointee))
+        self.all_types()
+            .filter_map(|ty| self.pointer(ty))
+            .all(|pointer| types::nests(self.m, pointer.pointee))
     }
 
     pub fn has_no_stand_in(&self) -> bool {
@@ -179,6 +181,9 @@ impl<'m> Signature<'m> {
 
     /// Whether an operand is a constant that is not spelled out, and so may index a struct.
     fn has_opaque_index(&self) -> bool {
+        if self.pointer(self.result).is_none() || self.attr("indices").is_some() {
+            return false;
+        }
         let producers = self.operands.iter().filter_map(|&value| self.m.producer(value));
         let mut defs = producers.map(|op| self.m.def(op));
         defs.any(|def| def == crate::ops::IdOf::DEF || opcode_of(def) == Some(Opcode::ConstantNull))

@@ -18,7 +18,7 @@ op! {
     pub Constant = "spirv.Constant" {
         results: [result: One(Rule::Any)],
         attrs: [value: Attr],
-        traits: [PURE, CONSTANT],
+        traits: [PURE, CONSTANT, BY_TYPES],
         syntax: (syntax::parse_constant, syntax::print_constant),
         prints_custom: |op: Op, m: &Module| has_only_declared_attributes(op, m) && constant_suits_mlir(op, m),
         generic_name: |op, m: &Module| (!constant_suits_mlir(op, m)).then(|| raw_name(Constant::DEF)),

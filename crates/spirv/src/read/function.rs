@@ -32,6 +32,8 @@ pub(super) struct Body {
     incoming: Vec<Incoming>,
     /// The last of the ops at its start that stand for globals.
     last_import: Option<Op>,
+    /// Room for the operands of one op.
+    pub operands: Vec<Value>,
 }
 
 impl Body {
@@ -54,7 +56,16 @@ impl<'b> Reader<'b> {
         let value = if entry.is_global {
             // The op is shared by the whole function, so it belongs to no line.
             let line = self.line.take();
-            let op = self.import(id)?;
+            // An earlier function's op is quicker to copy than to make again.
+            let earlier = entry.value.and_then(|value| self.m.producer(value));
+            let op = match earlier.filter(|&op| self.m.regions(op).is_empty()) {
+                Some(op) => {
+                    let (place, ty) = (self.body.prelude(&self.m), self.m.type_of(self.m.result(op)));
+                    let (def, attrs) = (self.m.def(op), self.m.attrs_of(op));
+                    self.builder(place).op(def, &[], &[ty], attrs)
+                }
+                None => self.import(id)?,
+            };
             (self.line, self.body.last_import) = (line, Some(op));
             self.m.result(op)
         } else {

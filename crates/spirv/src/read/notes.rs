@@ -141,7 +141,7 @@ impl Reader<'_> {
 
     /// The first name of `id`, if it is text. This reads none of its decorations, which may refer to anything.
     pub(super) fn first_name(&mut self, id: Id) -> Result<Option<String>> {
-        for index in self.notes.of(id, None) {
+        for index in if self.ids.get(id).has_notes { self.notes.of(id, None) } else { 0..0 } {
             let inst = self.binary.instruction(self.notes.all[index].at as usize)?;
             if inst.opcode == Opcode::Name
                 && let Some(name) = self.name_in(&inst.operands[1..])?

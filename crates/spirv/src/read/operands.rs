@@ -109,8 +109,14 @@ impl<'b> Reader<'b> {
         if ids.map(|slot| if slot.count == Count::Any { words.len() } else { 1 }).sum::<usize>()
             >= words.len()
         {
-            let values = self.values(words)?;
-            return Ok(self.builder(place).op(def, &values, result.as_slice(), spvlower_ir::Attrs::EMPTY));
+            let mut values = std::mem::take(&mut self.body.operands);
+            for &id in words {
+                values.push(self.value(id)?);
+            }
+            let op = self.builder(place).op(def, &values, result.as_slice(), spvlower_ir::Attrs::EMPTY);
+            values.clear();
+            self.body.operands = values;
+            return Ok(op);
         }
         let mut operands = SmallVec::<[Operand; 8]>::new();
         for operand in self.decode(instruction.slots(), words)? {
@@ -129,11 +135,7 @@ impl<'b> Reader<'b> {
 
     #[inline]
     pub(super) fn values(&mut self, ids: &[Id]) -> Result<SmallVec<[Value; 8]>> {
-        let mut values = SmallVec::new();
-        for &id in ids {
-            values.push(self.value(id)?);
-        }
-        Ok(values)
+        ids.iter().map(|&id| self.value(id)).collect()
     }
 
     /// The enumerant that `id` stands for, if it is a plain constant and an attribute can spell it.

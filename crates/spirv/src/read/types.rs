@@ -118,7 +118,7 @@ impl Reader<'_> {
             }
             (TypeArray, &[element, length]) => {
                 let (element, length) = (self.part(element)?, self.number(length)?);
-length.filter(|&length| length > 0).map(|length| array(&mut self.m, element, length, stride))
+                length.filter(|&length| length > 0).map(|length| array(&mut self.m, element, length, stride))
             }
             (TypeRuntimeArray, &[element]) => {
                 let element = self.part(element)?;

@@ -284,7 +284,10 @@ pub(crate) fn parse_struct(p: &mut Parser<'_>) -> Result<Type> {
         }
         let decorations = p.m.intern_attrs(&mut entries);
         if let Some(ty) = p.m.lookup(decorations, "type") {
-            return p.m.read_attr(ty).ok_or_else(|| p.error_at(start, "expected a type for this to stand for"));
+            return p
+                .m
+                .read_attr(ty)
+                .ok_or_else(|| p.error_at(start, "expected a type for this to stand for"));
         } else if p.m.lookup(decorations, "instruction").is_some() {
             let opaque = read_stand_in(&mut p.m, decorations);
             return opaque.ok_or_else(|| p.error_at(start, "expected an instruction that declares a type"));

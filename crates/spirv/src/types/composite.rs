@@ -68,7 +68,8 @@ pub(crate) fn is_plain(m: &Module, ty: Type) -> bool {
 
 /// Whether MLIR's syntax takes `ty` inside a pointer, an array or a struct. If not, the text has a stand-in there.
 pub(crate) fn nests(m: &Module, ty: Type) -> bool {
-    (is_plain(m, ty) && m.element_count(ty).is_none_or(|lanes| lanes <= 4)) || m.type_params(ty, &OPAQUE).is_some()
+    (is_plain(m, ty) && m.element_count(ty).is_none_or(|lanes| lanes <= 4))
+        || m.type_params(ty, &OPAQUE).is_some()
 }
 
 /// The struct that a variable of type `pointer` makes a `Block` without saying so.

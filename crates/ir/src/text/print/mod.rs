@@ -4,6 +4,7 @@ mod affine;
 mod aliases;
 mod attrs;
 mod ops;
+mod templates;
 mod types;
 
 use std::{fmt, io};
@@ -35,6 +36,7 @@ pub struct Printer<'m> {
     indent: usize,
     names: ops::Names,
     aliases: aliases::Aliases,
+    templates: templates::Templates,
 }
 
 /// The longest type or attribute that a message spells out.
@@ -101,6 +103,7 @@ impl<'m> Printer<'m> {
             indent: 0,
             names: ops::Names::default(),
             aliases: aliases::Aliases::default(),
+            templates: templates::Templates::default(),
         }
     }
 

@@ -5,6 +5,7 @@ use std::borrow::Borrow;
 use super::Printer;
 use crate::builtin::{ModuleOp, Unregistered};
 use crate::def::SEGMENT_SIZES;
+use crate::memo::{Key, Memo};
 use crate::text::signature;
 use crate::verify::check_fields;
 use crate::*;
@@ -34,6 +35,7 @@ impl Printer<'_> {
     pub(super) fn operation(&mut self, op: Op) {
         self.names.values = vec![0; self.m.value_bound()];
         self.names.blocks = vec![0; self.m.block_bound()];
+        self.templates.memo = Some(Memo::new(self.m));
         if op == self.m.root() {
             self.define_aliases();
         }
@@ -51,6 +53,24 @@ impl Printer<'_> {
             self.out.truncate(length);
         }
         let counters = (self.names.next_result, self.names.next_argument);
+        match Key::of(m, op).filter(|_| def.has(Traits::BY_TYPES)) {
+            Some(key) => self.by_template(op, key),
+            None => self.spell(op),
+        }
+        if def.has(Traits::ISOLATED) {
+            (self.names.next_result, self.names.next_argument) = counters;
+        }
+        if self.options.locations {
+            self.op_location(op);
+        }
+        if self.out.len() >= FLUSH_BYTES {
+            self.flush();
+        }
+    }
+
+    /// Writes what follows the results of `op`.
+    pub(super) fn spell(&mut self, op: Op) {
+        let (m, def) = (self.m, self.m.def(op));
         // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
         let is_custom = !self.options.generic
             && check_fields(m, op).is_ok()
@@ -65,15 +85,6 @@ impl Printer<'_> {
                 print(op, self);
             }
             _ => self.generic(op),
-        }
-        if def.has(Traits::ISOLATED) {
-            (self.names.next_result, self.names.next_argument) = counters;
-        }
-        if self.options.locations {
-            self.op_location(op);
-        }
-        if self.out.len() >= FLUSH_BYTES {
-            self.flush();
         }
     }
 
@@ -133,7 +144,7 @@ impl Printer<'_> {
     /// A use of a value.
     #[inline]
     pub fn value(&mut self, value: Value) {
-        let m = self.m;
+        let (m, start) = (self.m, self.out.len());
         match m.value_def(value) {
             ValueDef::Result(op) if m.results(op).len() > 1 => {
                 self.numbered(m.result(op), false);
@@ -141,6 +152,9 @@ impl Printer<'_> {
             }
             ValueDef::Argument(block) => self.numbered(value, m.prev_block(block).is_none()),
             _ => self.numbered(value, false),
+        }
+        if let Some(named) = &mut self.templates.named {
+            named.push((value, start..self.out.len()));
         }
     }
 
