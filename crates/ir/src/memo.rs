@@ -37,7 +37,7 @@ pub(crate) struct Memo<T>(Vec<(Option<Key>, T)>);
 impl<T: Clone + Default> Memo<T> {
     /// A cache that suits the size of `m`.
     pub fn new(m: &Module) -> Self {
-        Memo(vec![(None, T::default()); (m.op_bound() / 16).min(4096).next_power_of_two()])
+        Memo(vec![(None, T::default()); (m.op_bound() / 16).min(1024).next_power_of_two()])
     }
 
     /// The slot of `key`, which holds the key that it is for now.

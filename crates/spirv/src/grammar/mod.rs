@@ -7,6 +7,8 @@ mod cursor;
 #[rustfmt::skip]
 mod tables;
 
+use std::sync::LazyLock;
+
 pub(crate) use cursor::Cursor;
 pub(crate) use tables::Kind;
 use tables::*;
@@ -150,6 +152,16 @@ impl Instruction {
 
     pub fn find(set: Set, opcode: u32) -> Option<&'static Self> {
         Self::index_of(set, opcode).map(Self::at)
+    }
+
+    /// The core instruction with this number, and the number as an [`Opcode`].
+    #[inline]
+    pub fn with_opcode(number: u32) -> Option<(&'static Self, Opcode)> {
+        // A table is much quicker than `Opcode::from_u32`, which tries many ranges.
+        static OPCODES: LazyLock<Vec<Option<Opcode>>> =
+            LazyLock::new(|| INSTRUCTIONS.iter().map(Instruction::core_opcode).collect());
+        let index = Self::index_of(Set::Core, number)?;
+        Some((Self::at(index), OPCODES[index]?))
     }
 
     pub const fn core(opcode: Opcode) -> &'static Self {

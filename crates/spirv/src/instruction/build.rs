@@ -75,7 +75,16 @@ pub fn instruction(
         let attr = match operand {
             Operand::Id(value) => Err(value),
             Operand::Literal(word) if is_operand => Err(Constant::int(b, Type::I32, word.into())),
-            Operand::Literal(word) => Ok(literal_attr(b, kind.constant_kind().unwrap_or(kind), word)),
+            Operand::Literal(word) => {
+                let kind = kind.constant_kind().unwrap_or(kind);
+                // An op that declares the attribute takes no string for it, even for a case that MLIR lacks.
+                let is_declared =
+                    slot.is_some_and(|slot| def.attrs().iter().any(|field| field.name == slot.name()));
+                Ok(match crate::enums::def(kind).filter(|_| is_declared && !at_parameter) {
+                    Some(enumeration) => enumeration.attr(b, word),
+                    None => literal_attr(b, kind, word),
+                })
+            }
             Operand::Type(ty) => Ok(b.to_attr(ty)),
             Operand::String(attr) => Ok(attr),
         };

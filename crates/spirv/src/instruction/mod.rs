@@ -166,13 +166,22 @@ fn attr_fields(slot: &Slot) -> [Option<AttrField>; 2] {
     ]
 }
 
-/// Whether `instruction` ends a block.
-pub(crate) fn is_terminator(instruction: &Instruction) -> bool {
+/// Whether an instruction ends a block.
+pub(crate) fn is_terminator(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(
-        instruction.core_opcode(),
-        Some(Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable | Kill)
-            | Some(TerminateInvocation | IgnoreIntersectionKHR | TerminateRayKHR | EmitMeshTasksEXT)
+        opcode,
+        Branch
+            | BranchConditional
+            | Switch
+            | Return
+            | ReturnValue
+            | Unreachable
+            | Kill
+            | TerminateInvocation
+            | IgnoreIntersectionKHR
+            | TerminateRayKHR
+            | EmitMeshTasksEXT
     )
 }
 
@@ -182,7 +191,7 @@ fn traits(instruction: &Instruction) -> Traits {
     let takes_pointer =
         |slot: &Slot| matches!(slot.name(), "p" | "ptr" | "iptr" | "exp" | "signp" | "quo" | "cosval");
     match (instruction.set, instruction.class, instruction.core_opcode()) {
-        _ if is_terminator(instruction) => Traits::TERMINATOR,
+        (.., Some(opcode)) if is_terminator(opcode) => Traits::TERMINATOR,
         (Set::Gl, ..) => match Gl::from_u32(instruction.opcode.into()) {
             Some(Gl::Modf | Gl::Frexp) => Traits::empty(),
             Some(Gl::InterpolateAtCentroid | Gl::InterpolateAtSample | Gl::InterpolateAtOffset) => {

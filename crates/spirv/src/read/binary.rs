@@ -4,7 +4,7 @@ use std::fmt;
 
 use spvlower_ir::{Error, Location, Result};
 
-use crate::grammar::{Instruction, Set, Yields};
+use crate::grammar::{Instruction, Yields};
 use crate::write::MAGIC;
 use crate::{Opcode, Version};
 
@@ -94,10 +94,10 @@ impl<'f> Binary<'f> {
     }
 
     /// The instruction that starts at `at`, which is inside the binary.
-    #[inline]
+    #[inline(always)] // Returning an instruction through memory costs more than decoding it.
     pub fn instruction(&self, at: usize) -> Result<Inst<'_>> {
         let (length, number) = (self.words[at] as usize >> 16, self.words[at] & 0xffff);
-        let Some((info, opcode)) = Instruction::find(Set::Core, number).zip(Opcode::from_u32(number)) else {
+        let Some((info, opcode)) = Instruction::with_opcode(number) else {
             return Err(self.error(at, format!("{number} is no known opcode")));
         };
         let words = self.words.get(at + 1..at + length);

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 use spvlower_ir::text::signature;
-use spvlower_ir::{Attrs, Block, Cursor, Module, NamedAttr, Op, Params, Result, Type, Value, ValueDef};
+use spvlower_ir::{
+    Attrs, Block, Cursor, Module, NamedAttr, Op, OpDef, Params, Result, Type, Value, ValueDef,
+};
 
 use super::Reader;
 use super::binary::Inst;
@@ -32,6 +34,8 @@ pub(super) struct Body {
     incoming: Vec<Incoming>,
     /// The last of the ops at its start that stand for globals.
     last_import: Option<Op>,
+    /// By global, the parts of the op that has stood for it.
+    imports: Vec<Option<(&'static OpDef, Type, Attrs)>>,
     /// Room for the operands of one op.
     pub operands: Vec<Value>,
 }
@@ -46,7 +50,7 @@ impl Body {
 impl<'b> Reader<'b> {
     #[inline]
     pub(super) fn value(&mut self, id: Id) -> Result<Value> {
-        match self.ids.get(id) {
+        match *self.ids.get(id) {
             Entry { function, value: Some(value), .. } if function == self.body.span.start => Ok(value),
             entry => self.first_use(id, entry),
         }
@@ -56,16 +60,7 @@ impl<'b> Reader<'b> {
         let value = if entry.is_global {
             // The op is shared by the whole function, so it belongs to no line.
             let line = self.line.take();
-            // An earlier function's op is quicker to copy than to make again.
-            let earlier = entry.value.and_then(|value| self.m.producer(value));
-            let op = match earlier.filter(|&op| self.m.regions(op).is_empty()) {
-                Some(op) => {
-                    let (place, ty) = (self.body.prelude(&self.m), self.m.type_of(self.m.result(op)));
-                    let (def, attrs) = (self.m.def(op), self.m.attrs_of(op));
-                    self.builder(place).op(def, &[], &[ty], attrs)
-                }
-                None => self.import(id)?,
-            };
+            let op = self.import_again(id, entry.index as usize)?;
             (self.line, self.body.last_import) = (line, Some(op));
             self.m.result(op)
         } else {
@@ -81,6 +76,19 @@ impl<'b> Reader<'b> {
         Ok(value)
     }
 
+    /// An earlier function's op is quicker to copy than to make again. `index` is that of the global `id`.
+    fn import_again(&mut self, id: Id, index: usize) -> Result<Op> {
+        if let Some(&Some((def, ty, attrs))) = self.body.imports.get(index) {
+            let place = self.body.prelude(&self.m);
+            return Ok(self.builder(place).op(def, &[], &[ty], attrs));
+        }
+        let (op, m, imports) = (self.import(id)?, &self.m, &mut self.body.imports);
+        imports.resize(imports.len().max(index + 1), None);
+        imports[index] =
+            m.regions(op).is_empty().then(|| (m.def(op), m.type_of(m.result(op)), m.attrs_of(op)));
+        Ok(op)
+    }
+
     #[inline]
     fn define(&mut self, id: Id, value: Value) {
         let entry = self.ids.entry(id);
@@ -93,7 +101,7 @@ impl<'b> Reader<'b> {
 
     /// The number of the block with this label.
     fn node(&self, label: Id) -> Result<usize> {
-        match self.ids.get(label) {
+        match *self.ids.get(label) {
             Entry { function, value: None, index: index @ 1.., .. } if function == self.body.span.start => {
                 Ok(index as usize)
             }
@@ -115,7 +123,7 @@ impl<'b> Reader<'b> {
                 (Opcode::Label, None) => open = Some((self.ids.get(inst.id).index as usize, inst.id)),
                 (Opcode::Label, Some(_)) => return Err(self.error("the block before this has no terminator")),
                 (_, None) => return Err(self.error(format!("{inst} is in no block"))),
-                (_, Some((node, label))) if is_terminator(inst.info) => {
+                (_, Some((node, label))) if is_terminator(inst.opcode) => {
                     self.terminator(inst, node, label)?;
                     (open, self.line) = (None, None);
                 }
@@ -225,7 +233,7 @@ impl<'b> Reader<'b> {
     }
 
     /// Reads an instruction that is inside the block with number `node`.
-    #[inline]
+    #[inline(always)]
     fn statement(&mut self, inst: Inst<'b>, node: usize) -> Result<()> {
         let end = Cursor::End(self.body.nodes[node].block);
         let ty = if inst.info.yields == Yields::Value { self.ty(inst.ty)? } else { Type::NONE };

@@ -92,8 +92,10 @@ impl Ids {
     }
 
     #[inline]
-    pub fn get(&self, id: Id) -> Entry {
-        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or_default()
+    pub fn get(&self, id: Id) -> &Entry {
+        const UNDEFINED: Entry =
+            Entry { at: 0, function: 0, value: None, index: 0, is_global: false, has_notes: false };
+        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).unwrap_or(&UNDEFINED)
     }
 
     #[inline]

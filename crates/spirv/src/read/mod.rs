@@ -131,7 +131,7 @@ impl<'b> Reader<'b> {
     }
 
     /// The instruction at `at`, which becomes the one that errors point at.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, at: usize) -> Result<Inst<'b>> {
         self.at = at;
         self.binary.instruction(at)

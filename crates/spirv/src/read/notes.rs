@@ -7,7 +7,7 @@ use spvlower_ir::{Attrs, Result};
 use super::Reader;
 use super::binary::Inst;
 use super::ids::Id;
-use crate::decoration::Gathered;
+use crate::decoration::{Gathered, UNNAMED};
 use crate::grammar::{Instruction, Kind};
 use crate::{Opcode, items};
 
@@ -165,7 +165,7 @@ impl Reader<'_> {
     pub(super) fn annotations_of_symbol(&mut self, id: Id, own: Option<spvlower_ir::Name>) -> Result<Attrs> {
         let mut gathered = self.gather(id, None, None)?;
         if let [only] = gathered.names[..]
-            && own.is_some_and(|own| self.m.read_attr(only) == Some(own))
+            && own.is_some_and(|own| self.m.read_attr(only) == Some(own) && !self.m.str(own).starts_with(UNNAMED))
         {
             gathered.names.clear();
         }

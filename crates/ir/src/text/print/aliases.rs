@@ -9,7 +9,7 @@ use crate::def::TypeDef;
 use crate::*;
 
 /// The longest text of a type that has no alias: if aliases were asked for, and if not.
-const SHORT: usize = 100;
+const SHORT: usize = 72;
 const LONG: usize = 4096;
 /// MLIR wants each type of a cycle spelled out along every path to it. Past this many bytes, that is given up.
 const LONGEST_CYCLE: usize = 1 << 16;
