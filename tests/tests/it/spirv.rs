@@ -13,14 +13,16 @@ fn there_and_back(words: &[u32]) -> (String, Vec<u32>) {
     (text, again)
 }
 
-/// How often each instruction occurs, without its ids. Those that may be merged or added count once.
+/// How often each instruction occurs, without its ids and but for jumps. Types and names count once.
 fn census(words: &[u32]) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
     for line in disassemble(words).lines().filter(|line| !line.starts_with(';')) {
         let kept: Vec<_> = line.split_whitespace().filter(|word| !word.starts_with(['%', '='])).collect();
-        let is_free = ["OpLabel", "OpBranch", "OpPhi", "OpName"].contains(&kept[0]);
+        if ["OpLabel", "OpBranch", "OpPhi"].contains(&kept[0]) {
+            continue;
+        }
         let count = counts.entry(kept.join(" ")).or_default();
-        *count = if is_free || kept[0].starts_with("OpType") { 1 } else { *count + 1 };
+        *count = if kept[0] == "OpName" || kept[0].starts_with("OpType") { 1 } else { *count + 1 };
     }
     counts
 }
@@ -52,7 +54,10 @@ fn a_decoration_group_reaches_each_of_its_targets() {
         %a = OpVariable %pointer Private\n%b = OpVariable %pointer Private";
     if has_tools() {
         let counts = census(&there_and_back(&assemble(source, "spv1.0")).1);
-        assert_eq!([counts["OpDecorate RelaxedPrecision"], counts["OpMemberDecorate 1 RelaxedPrecision"]], [2, 1]);
+        assert_eq!(
+            [counts["OpDecorate RelaxedPrecision"], counts["OpMemberDecorate 1 RelaxedPrecision"]],
+            [2, 1]
+        );
     }
 }
 
@@ -83,7 +88,8 @@ fn tangle(x: u32) -> u32 {
 fn tangled_control_flow_computes_the_same_after_the_trip() {
     for target in vulkan_targets().into_iter().filter(|_| has_tools()).take(1) {
         let (text, words) = there_and_back(&assemble(include_str!("spirv/flow.spvasm"), "vulkan1.1"));
-        let counts = ["mlir.loop", "mlir.selection", "LoopMerge", "SelectionMerge"].map(|op| text.matches(op).count());
+        let counts =
+            ["mlir.loop", "mlir.selection", "LoopMerge", "SelectionMerge"].map(|op| text.matches(op).count());
         assert_eq!(counts, [2, 1, 0, 2], "{text}");
         let input: Vec<u32> = (0..32).collect();
         let output = target.load(&words).run([32, 1, 1], &[Arg::buffer(&input)]);

@@ -165,7 +165,9 @@ impl Reader<'_> {
     pub(super) fn annotations_of_symbol(&mut self, id: Id, own: Option<spvlower_ir::Name>) -> Result<Attrs> {
         let mut gathered = self.gather(id, None, None)?;
         if let [only] = gathered.names[..]
-            && own.is_some_and(|own| self.m.read_attr(only) == Some(own) && !self.m.str(own).starts_with(UNNAMED))
+            && own.is_some_and(|own| {
+                self.m.read_attr(only) == Some(own) && !self.m.str(own).starts_with(UNNAMED)
+            })
         {
             gathered.names.clear();
         }

@@ -75,7 +75,8 @@ fn mutate(words: &mut [u32], spans: &[std::ops::Range<usize>], (kind, place, noi
 
 fn check_mutants(samples: &[Vec<u32>], cases: u32) {
     let mutations = prop::collection::vec((0..8u8, any::<Index>(), any::<u32>()), 1..3);
-    let config = Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config =
+        Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     proptest!(config, |(sample in 0..samples.len(), mutations in mutations)| {
         let mut words = samples[sample].clone();
         let spans: Vec<_> = instructions(&words).iter().map(|each| each.0..each.0 + 1 + each.2.len()).collect();
@@ -101,7 +102,8 @@ fn so_is_a_mutant_of_a_corpus() {
     let files = std::fs::read_dir(std::env::var_os("SPVLOWER_CORPUS").unwrap()).unwrap();
     let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
     paths.sort();
-    let words = |path| std::fs::read(path).unwrap().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+    let words =
+        |path| std::fs::read(path).unwrap().as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     let samples: Vec<Vec<u32>> = paths.iter().map(words).collect();
     check_mutants(&samples, 100 * samples.len() as u32);
 }
