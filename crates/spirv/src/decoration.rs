@@ -77,11 +77,14 @@ impl Gathered {
     /// Adds a decoration. `is_taken` says that its attribute's name means something else here.
     pub fn add(&mut self, m: &mut Module, decoration: &Enumerant, parameters: &[Attr], is_taken: bool) {
         let name = m.name(attribute(decoration));
-        if is_taken || self.entries.iter().any(|entry| entry.name == name) {
+        let entry = NamedAttr { name, value: pack(m, decoration, parameters) };
+        if self.entries.contains(&entry) {
+            // Groups may overlap, but a target may not have one decoration twice.
+        } else if is_taken || self.entries.iter().any(|entry| entry.name == name) {
             let head = m.string_attr(decoration.name());
             self.list.push(m.array_attr(&[&[head], parameters].concat()));
         } else {
-            self.entries.push(NamedAttr { name, value: pack(m, decoration, parameters) });
+            self.entries.push(entry);
         }
     }
 

@@ -76,7 +76,8 @@ impl Walk<'_> {
         if !m.regions(op).is_empty() {
             self.check_regions(op)?;
         }
-        let has_own_checks = def.verify.is_some() || def.successor_operands.is_some() || def.has(Traits::SYMBOL);
+        let has_own_checks =
+            def.verify.is_some() || def.successor_operands.is_some() || def.has(Traits::SYMBOL);
         if has_own_checks && (is_new || !def.has(Traits::BY_TYPES)) {
             self.with_own_checks.push(op);
         }

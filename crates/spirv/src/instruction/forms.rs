@@ -117,10 +117,10 @@ fn arithmetic(opcode: Opcode) -> Option<Form> {
         }
         Dot => form(2, "$a `,` $b attr-dict `:` type($a) `->` type($result)").needs(rule::DOT),
         SDot | UDot | SUDot => form(2, "$a `,` $b (`,` $format^)? attr-dict `:` type($a) `->` type($result)")
-            .suits(|s| s.agree(0, 1)),
+            .suits(rule::integer_dot),
         SDotAccSat | UDotAccSat | SUDotAccSat => {
             form(3, "$a `,` $b `,` $c (`,` $format^)? attr-dict `:` type($a) `->` type($result)")
-                .suits(|s| s.agree(0, 1) && s.keeps_type(2))
+                .suits(|s| rule::integer_dot(s) && s.keeps_type(2))
         }
         VectorTimesScalar => form(2, "$a `,` $b attr-dict `:` `(` type(operands) `)` `->` type($result)")
             .suits(|s| s.floats(s.result) && s.lanes(s.result) <= 4),
@@ -367,7 +367,7 @@ fn gl(opcode: Gl) -> Option<Form> {
         }
         SAbs | SSign => UNARY.needs(rule::INTEGERS),
         FindILsb => UNARY.suits(rule::INTEGERS.0),
-        FindSMsb | FindUMsb => UNARY.suits(|s| rule::INTEGERS.0(s) && s.width(s.result) == 32),
+        FindSMsb | FindUMsb => UNARY.suits(|s| rule::INTEGERS.0(s) && s.scalar(s.result) == Type::I32),
         Pow => BINARY.needs(rule::NARROW_FLOATS),
         FMin | FMax | Cross | Reflect => BINARY.needs(rule::FLOATS),
         SMin | SMax | UMin | UMax => BINARY.needs(rule::INTEGERS),
@@ -381,7 +381,8 @@ fn gl(opcode: Gl) -> Option<Form> {
             .suits(|s| s.floats(s.result)),
         Length => MAP.suits(|s| s.floats(s.ty(0))),
         Distance => PRODUCT.suits(|s| s.floats(s.ty(0))),
-        FrexpStruct | PackHalf2x16 | PackSnorm4x8 | UnpackHalf2x16 | UnpackSnorm4x8 => {
+        FrexpStruct => GL_MAP.suits(rule::frexp),
+        PackHalf2x16 | PackSnorm4x8 | UnpackHalf2x16 | UnpackSnorm4x8 => {
             GL_MAP.suits(|s| s.has_no_stand_in())
         }
         _ => return None,

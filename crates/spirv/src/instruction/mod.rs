@@ -218,10 +218,11 @@ fn traits(instruction: &Instruction) -> Traits {
 /// Whether an instruction is one that a block holds as it is, and not a declaration or a part of the structure.
 pub(crate) fn is_executable(instruction: &Instruction) -> bool {
     use Class::*;
-    let declares = matches!(instruction.class, Annotation | Debug | ModeSetting | TypeDeclaration | Function);
+    let declares = matches!(instruction.class, Annotation | Debug | ModeSetting | TypeDeclaration)
+        || (instruction.class == Function && !instruction.is(Opcode::CooperativeMatrixPerElementOpNV));
     let is_constant = instruction.class == ConstantCreation && !instruction.is(Opcode::ConstantNull);
-    !(declares || is_constant || instruction.is(Opcode::Phi) || instruction.is(Opcode::Extension))
-        && !instruction.is(Opcode::ExtInstImport)
+    let others = [Opcode::Phi, Opcode::Extension, Opcode::ExtInstImport];
+    !(declares || is_constant || others.into_iter().any(|opcode| instruction.is(opcode)))
 }
 
 fn verify(op: Op, v: &Verifier<'_>) -> Verdict {
@@ -285,6 +286,7 @@ pub(crate) fn suits_mlir(op: Op, m: &Module) -> bool {
         && (plain_operands == Some(count) || has_sound_attributes())
         && signature.is_plain()
         && signature.shows_pointees()
+        && (signature.has_no_stand_in() || matches!(instruction.class, Class::Memory | Class::Composite))
         && (form.check)(&signature)
 }
 

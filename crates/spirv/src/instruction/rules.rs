@@ -83,7 +83,7 @@ impl<'m> Signature<'m> {
     }
 
     /// The element of a vector or a cooperative matrix, and any other type itself.
-    fn scalar(&self, ty: Type) -> Type {
+    pub fn scalar(&self, ty: Type) -> Type {
         match self.m.type_kind(ty) {
             TypeKind::Vector { element, .. } => *element,
             TypeKind::Dialect(..) => CooperativeMatrix::of(self.m, ty).map_or(ty, |matrix| matrix.element),
@@ -304,6 +304,17 @@ pub(super) fn bitcast(s: &Signature<'_>) -> bool {
     let (from, to) = (s.ty(0), s.result);
     let are_pointers = s.pointer(from).is_some() && s.pointer(to).is_some();
     from != to && (are_pointers || (s.lanes(from) > 0 && s.lanes(to) > 0))
+}
+
+pub(super) fn integer_dot(s: &Signature<'_>) -> bool {
+    s.agree(0, 1)
+        && s.lanes(s.ty(0)) > 0
+        && s.lanes(s.ty(0)) * i64::from(s.width(s.ty(0))) <= s.width(s.result).into()
+}
+
+pub(super) fn frexp(s: &Signature<'_>) -> bool {
+    let exponent = types::element(s.m, s.result, 1);
+    s.has_no_stand_in() && exponent.is_some_and(|ty| s.width(ty) == 32 && types::nests(s.m, ty))
 }
 
 pub(super) fn construct(s: &Signature<'_>) -> bool {

@@ -143,7 +143,7 @@ pub(crate) fn value_suits_mlir(m: &Module, value: Attr, ty: Type) -> bool {
     }
 }
 
-fn constant_suits_mlir(op: Op, m: &Module) -> bool {
+pub(crate) fn constant_suits_mlir(op: Op, m: &Module) -> bool {
     let parts = m.attr(op, "value").zip(m.results(op).get(0));
     parts.is_some_and(|(value, result)| value_suits_mlir(m, value, m.type_of(result)))
 }

@@ -8,6 +8,7 @@ use spvlower_ir::{
 };
 
 use super::Func;
+use crate::instruction::raw_name;
 use crate::syntax::{DIRECTIVES, has_only_declared_attributes, ops as syntax};
 use crate::{Case, LoopControl, SelectionControl};
 
@@ -31,6 +32,8 @@ op! {
     pub Unreachable = "spirv.Unreachable" {
         traits: [TERMINATOR],
         format: "attr-dict",
+        prints_custom: |op: Op, m: &Module| !is_in_entry(op, m),
+        generic_name: |op: Op, m: &Module| is_in_entry(op, m).then(|| raw_name(Unreachable::DEF)),
     }
 
     /// Goes to a block.
@@ -114,6 +117,11 @@ op! {
     pub LoopMerge = "spirv.LoopMerge" {
         attrs: [merge_block: u32, continue_target: u32, loop_control: Attr],
     }
+}
+
+/// MLIR refuses an [`Unreachable`] there.
+fn is_in_entry(op: Op, m: &Module) -> bool {
+    m.parent_block(op).is_some_and(|block| m.prev_block(block).is_none())
 }
 
 /// Adds a block that takes the results of `op` and hands them on.

@@ -3,7 +3,7 @@
 use spvlower_ir::def::{Rule, Symbol, SymbolRef, TypeClass};
 use spvlower_ir::{Attr, Builder, Module, Name, Op, Params, Type, Value, Verdict, Verifier, op};
 
-use super::{Constant, ReferenceOf};
+use super::{Constant, ReferenceOf, constant_suits_mlir};
 use crate::attrs::words_attr;
 use crate::enums::literal_attr;
 use crate::grammar::{Instruction, Kind};
@@ -335,7 +335,11 @@ fn variable_suits_mlir(op: Variable, m: &Module) -> bool {
     let Some(pointer) = m.results(op.op()).get(0).and_then(|value| Pointer::of(m, m.type_of(value))) else {
         return false;
     };
-    let is_constant = |op| m.is::<Constant>(op) || m.is::<ReferenceOf>(op) || m.is::<AddressOf>(op);
+    let is_constant = |op| {
+        (m.is::<Constant>(op) && constant_suits_mlir(op, m))
+            || m.is::<ReferenceOf>(op)
+            || m.is::<AddressOf>(op)
+    };
     let held = Array::of(m, pointer.pointee).map_or(pointer.pointee, |array| array.element);
     let holds_address =
         Pointer::of(m, held).is_some_and(|held| held.class == StorageClass::PhysicalStorageBuffer);

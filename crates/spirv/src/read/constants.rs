@@ -165,7 +165,7 @@ impl<'b> Reader<'b> {
         ty: Type,
     ) -> Result<Option<(Op, Holder)>> {
         let (name, end) = (SymbolName(name), Cursor::End(self.top));
-        if let Some(value) = self.scalar(inst, ty) {
+        if let Some(value) = self.scalar(inst, ty).filter(|_| types::is_plain(&self.m, ty)) {
             return Ok(Some((
                 SpecConstant::build(&mut self.builder(end), name, value).op(),
                 Holder::SpecScalar,
@@ -193,7 +193,8 @@ impl<'b> Reader<'b> {
             let parts = parts.into_iter().map(|part| b.to_attr(part)).collect();
             SpecConstantComposite::build(b, name, ty, parts).op()
         };
-        Ok(Some((op, Holder::SpecComposite)))
+        // MLIR has no reference to a repeated one.
+        Ok(Some((op, if is_repeated { Holder::Other } else { Holder::SpecComposite })))
     }
 
     pub(super) fn declare_inline(&mut self, id: Id, inline: Inline) -> Result<Name> {

@@ -173,7 +173,7 @@ impl<'b> Reader<'b> {
     fn parameter_attrs(&mut self, id: Id) -> Result<Attrs> {
         use Decoration::*;
         let (attrs, m) = (self.annotations(id, None)?, &mut self.m);
-        let known = [Aliased, Restrict, AliasedPointer, RestrictPointer, RelaxedPrecision];
+        let known = [AliasedPointer, RestrictPointer, Aliased, Restrict, RelaxedPrecision];
         let name_of =
             |own: Decoration| Kind::Decoration.enumerant(own as u32).map_or("", decoration::attribute);
         let chosen = known.into_iter().find(|&own| m.lookup(attrs, name_of(own)).is_some());

@@ -23,7 +23,8 @@ fn every_cut_after_the_entry_point_is_an_error() {
 #[test]
 fn an_error_names_its_word_and_its_cause() {
     use Opcode::*;
-    let cases: [(&[(Opcode, &[u32])], &str); 9] = [
+    type Body = &'static [(Opcode, &'static [u32])];
+    let cases: [(Body, &str); 9] = [
         (&[(TypeBool, &[9])], "word 10: error: %9 is outside the ids from 1 to the header's bound, 9"),
         (&[(TypeBool, &[1]), (TypeVoid, &[1])], "word 12: error: %1 was already defined at word 10"),
         (&[(TypeVector, &[1, 2, 4])], "word 10: error: %2 is not defined"),

@@ -14,11 +14,13 @@ pub(super) struct Template {
     gaps: SmallVec<[(u32, u32); 4]>,
 }
 
+type Mentions = SmallVec<[(Value, std::ops::Range<usize>); 4]>;
+
 #[derive(Default)]
 pub(super) struct Templates {
     pub memo: Option<Memo<Template>>,
     /// While an op is written to become a template: each value that it has named, and where.
-    pub named: Option<SmallVec<[(Value, std::ops::Range<usize>); 4]>>,
+    pub named: Option<Mentions>,
 }
 
 impl Printer<'_> {
