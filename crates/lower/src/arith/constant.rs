@@ -38,7 +38,7 @@ fn lower_tensor(op: Op, mut m: Matcher<'_>, element: Type) -> Outcome {
         bits.iter_mut().for_each(|each| *each = e.held_bits(element, *each)[0]);
         let held = e.value_type(element);
         let attrs = e.build(|b| {
-            let shape = Some([length as i64].into_iter().collect());
+            let shape = Some([length].into_iter().collect());
             let flat = b.intern_type(TypeKind::Tensor { shape, element: held, encoding: None });
             let value = b.elements_attr(flat, &bits);
             b.with_attr(Attrs::EMPTY, "value", value)

@@ -4,33 +4,50 @@
 //! but under `NoSignedWrap` it is undefined behaviour.
 
 use spvlower_dialects::arith::{self, IntPredicate};
+use spvlower_dialects::index;
 
 use super::elementwise;
 use crate::{Extension, Num, Patterns};
 
+/// The ops that `arith` and `index` both have, by their name in each.
+macro_rules! shared {
+    ($($arith:ident $index:ident $compute:expr;)*) => {
+        fn populate_shared(patterns: &mut Patterns) {
+            elementwise! { patterns, arith: $($arith $compute;)* }
+        }
+
+        /// Adds the patterns for the ops of `index` that `arith` has too.
+        pub(crate) fn populate_index(patterns: &mut Patterns) {
+            elementwise! { patterns, index: $($index $compute;)* }
+        }
+    };
+}
+
+shared! {
+    AddI Add |[a, b]| a + b;
+    SubI Sub |[a, b]| a - b;
+    MulI Mul |[a, b]| a * b;
+    DivSI DivS |[a, b]| a.sdiv(b);
+    DivUI DivU |[a, b]| a.udiv(b);
+    CeilDivSI CeilDivS |[a, b]| a.ceil_sdiv(b);
+    CeilDivUI CeilDivU |[a, b]| a.ceil_udiv(b);
+    FloorDivSI FloorDivS |[a, b]| a.floor_sdiv(b);
+    RemSI RemS |[a, b]| a.srem(b);
+    RemUI RemU |[a, b]| a.urem(b);
+    AndI And |[a, b]| a & b;
+    OrI Or |[a, b]| a | b;
+    XOrI XOr |[a, b]| a ^ b;
+    ShLI Shl |[a, b]| a << b;
+    ShRSI ShrS |[a, b]| a.sar(b);
+    ShRUI ShrU |[a, b]| a >> b;
+    MaxSI MaxS |[a, b]| a.smax(b);
+    MaxUI MaxU |[a, b]| a.umax(b);
+    MinSI MinS |[a, b]| a.smin(b);
+    MinUI MinU |[a, b]| a.umin(b);
+}
+
 pub(super) fn populate(patterns: &mut Patterns) {
-    elementwise! { patterns, arith:
-        AddI |[a, b]| a + b;
-        SubI |[a, b]| a - b;
-        MulI |[a, b]| a * b;
-        DivSI |[a, b]| a.sdiv(b);
-        DivUI |[a, b]| a.udiv(b);
-        CeilDivSI |[a, b]| a.ceil_sdiv(b);
-        CeilDivUI |[a, b]| a.ceil_udiv(b);
-        FloorDivSI |[a, b]| a.floor_sdiv(b);
-        RemSI |[a, b]| a.srem(b);
-        RemUI |[a, b]| a.urem(b);
-        AndI |[a, b]| a & b;
-        OrI |[a, b]| a | b;
-        XOrI |[a, b]| a ^ b;
-        ShLI |[a, b]| a << b;
-        ShRSI |[a, b]| a.sar(b);
-        ShRUI |[a, b]| a >> b;
-        MaxSI |[a, b]| a.smax(b);
-        MaxUI |[a, b]| a.umax(b);
-        MinSI |[a, b]| a.smin(b);
-        MinUI |[a, b]| a.umin(b);
-    }
+    populate_shared(patterns);
     patterns
         .add(|_: arith::MulSIExtended, m| m.elementwise_many(|[a, b]| a.widening_mul(b, Extension::Sign)))
         .add(|_: arith::MulUIExtended, m| m.elementwise_many(|[a, b]| a.widening_mul(b, Extension::Zero)))

@@ -8,7 +8,7 @@ mod integer;
 pub(crate) use cast::resize;
 pub(crate) use constant::lower_constant;
 pub(crate) use float::with_flags;
-pub(crate) use integer::compare;
+pub(crate) use integer::{compare, populate_index};
 use spvlower_dialects::arith::{Constant, Select};
 use spvlower_ir::TypeKind;
 use spvlower_rewrite::Outcome;

@@ -7,7 +7,7 @@ use number::Complex;
 use spvlower_dialects::arith::FastMath;
 use spvlower_dialects::complex;
 use spvlower_ir::{FloatKind, Op};
-use spvlower_rewrite::Outcome;
+use spvlower_rewrite::{NoMatch, Outcome};
 
 use crate::arith::{elementwise, with_flags};
 use crate::math::RealFunctions;
@@ -55,7 +55,7 @@ pub(crate) fn populate(patterns: &mut Patterns) {
 }
 
 /// The float that the parts of the first operand are.
-fn part_kind(op: Op, m: &Matcher<'_>) -> Result<FloatKind, spvlower_rewrite::NoMatch> {
+fn part_kind(op: Op, m: &Matcher<'_>) -> Result<FloatKind, NoMatch> {
     Ok(m.element(m.type_of(m.operands(op)[0]))?.float_kind().ok_or("its parts are not floats")?)
 }
 

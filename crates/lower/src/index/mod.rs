@@ -2,32 +2,11 @@
 
 use spvlower_dialects::index;
 
-use crate::arith::{compare, elementwise, lower_constant, resize};
+use crate::arith::{compare, lower_constant, populate_index, resize};
 use crate::{Extension, Patterns};
 
 pub(crate) fn populate(patterns: &mut Patterns) {
-    elementwise! { patterns, index:
-        Add |[a, b]| a + b;
-        Sub |[a, b]| a - b;
-        Mul |[a, b]| a * b;
-        DivS |[a, b]| a.sdiv(b);
-        DivU |[a, b]| a.udiv(b);
-        CeilDivS |[a, b]| a.ceil_sdiv(b);
-        CeilDivU |[a, b]| a.ceil_udiv(b);
-        FloorDivS |[a, b]| a.floor_sdiv(b);
-        RemS |[a, b]| a.srem(b);
-        RemU |[a, b]| a.urem(b);
-        And |[a, b]| a & b;
-        Or |[a, b]| a | b;
-        XOr |[a, b]| a ^ b;
-        Shl |[a, b]| a << b;
-        ShrS |[a, b]| a.sar(b);
-        ShrU |[a, b]| a >> b;
-        MaxS |[a, b]| a.smax(b);
-        MaxU |[a, b]| a.umax(b);
-        MinS |[a, b]| a.smin(b);
-        MinU |[a, b]| a.umin(b);
-    }
+    populate_index(patterns);
     patterns
         .add_for(index::Constant::DEF, lower_constant)
         .add_for(index::BoolConstant::DEF, lower_constant)

@@ -12,7 +12,7 @@ impl<'e> Num<'e> {
         let extension = if is_signed { Extension::Sign } else { Extension::Zero };
         let is_constant = a.as_bits().is_some() && b.as_bits().is_some();
         match width {
-            0..32 | 32 if width < 32 || is_constant => {
+            0..=32 if width < 32 || is_constant => {
                 let wide = if width <= 16 { 32 } else { 64 };
                 let product = a.resize(wide, extension) * b.resize(wide, extension);
                 [product.truncate(width), (product >> width).truncate(width)]

@@ -28,7 +28,6 @@ impl<'e> Num<'e> {
     }
 
     /// The float that this integer, of the same width, encodes.
-    #[expect(clippy::wrong_self_convention, reason = "it is the inverse of `to_bits`, named as for `f32`")]
     pub fn from_bits(self, kind: FloatKind) -> Self {
         let ty = self.ty.with(Element::Float(kind));
         match self.as_bits() {

@@ -112,7 +112,8 @@ fn write(steps: &[Step]) -> (Table, Vec<Value>) {
     let mut values = Vec::new();
     for width in WIDTHS {
         let edges = edges(width);
-        let pick = |word: u64| if word % 3 == 0 { edges[(word >> 8) as usize % edges.len()] } else { word };
+        let pick =
+            |word: u64| if word.is_multiple_of(3) { edges[(word >> 8) as usize % edges.len()] } else { word };
         let rows: Vec<u64> = words.by_ref().take(128).map(pick).collect();
         values.push(program.value(width, rows.iter().map(|&row| row.into())));
         program.table.input(&values[values.len() - 1].name, &format!("i{width}"), rows);
