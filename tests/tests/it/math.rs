@@ -1,6 +1,7 @@
 //! The math dialect, on drivers, against the host's results.
 
-use spvlower::lower::MathTier;
+use spvlower::lower::{Family, MathTier, ToSpirv};
+use spvlower::rewrite::PassManager;
 use spvlower_tests::math::{FUNCTIONS, Format, Function, Trial, WIDTH, elementwise, launch, samples};
 use spvlower_tests::{Arg, Element, TestTarget, assemble, disassemble, kernel, targets};
 
@@ -393,4 +394,13 @@ fn a_routine_is_emitted_once_and_flags_drop_its_guards() {
     assert_eq!(count("%t = math.log %a fastmath<nnan> : f32\n%r = math.log %t : f32", "OpFunction"), 3);
     let selects = |op, flags| count(&format!("%r = math.{op} %a fastmath<{flags}> : f32"), "OpSelect");
     assert_eq!(["none", "nnan", "ninf", "nnan,ninf"].map(|flags| selects("log", flags)), [3, 2, 1, 0]);
+}
+
+#[test]
+fn an_op_outside_any_function_calls_no_routine() -> spvlower::Result<()> {
+    let source = "%x = unrealized_conversion_cast to f32\n%y = math.powf %x, %x : f32";
+    let passes = PassManager::new().then(ToSpirv::partial().family(Family::Math));
+    let text = passes.run(spvlower::registry().parse("test.mlir", source)?)?.to_string();
+    assert!(text.contains("spirv.GL.Exp2") && !text.contains("spirv.FunctionCall"), "{text}");
+    Ok(())
 }

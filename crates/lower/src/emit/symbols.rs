@@ -97,9 +97,13 @@ impl<'e> Emitter<'e> {
         arguments: [Num<'e>; N],
         body: impl FnOnce([Num<'e>; N]) -> [Num<'e>; R],
     ) -> [Num<'e>; R] {
+        let (module, function) = self.symbol_scope();
+        // A call must be in a function, so an op that stands in the module itself gets the body.
+        if self.read(|m| m.body(function).is_none()) {
+            return body(arguments);
+        }
         let values: Values = arguments.iter().flat_map(|argument| argument.values()).collect();
-        let key =
-            (self.symbol_scope().0, name, variant, arguments.iter().map(|argument| argument.ty()).collect());
+        let key = (module, name, variant, arguments.iter().map(|argument| argument.ty()).collect());
         let known = self.shared(|_, lowering| lowering.symbols.routines.get(&key).cloned());
         let routine = known.unwrap_or_else(|| {
             let routine = self.define_routine(name, &values, |mut parameters| {
