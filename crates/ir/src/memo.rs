@@ -1,6 +1,8 @@
 //! Remembers what was worked out for an op, for later ops that differ from it only in which values they use.
 
 use std::hash::BuildHasher;
+use std::num::NonZeroUsize;
+use std::ptr::NonNull;
 
 use rustc_hash::FxBuildHasher;
 
@@ -9,25 +11,22 @@ use crate::*;
 /// All that the fields of a small op are checked by, and all that matters of one with [`Traits::BY_TYPES`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
-    def: usize,
-    attrs: Attrs,
-    result: Option<Type>,
-    operands: [Option<Type>; 4],
+    def: NonZeroUsize,
+    /// The attributes, the result's type and four operands' types, two to a word. An absent type is 0.
+    rest: (u64, u64, u64),
 }
 
 impl Key {
     #[inline]
     pub fn of(m: &Module, op: Op) -> Option<Self> {
-        let (data, mut operands) = (&m.ops[op], [None; 4]);
-        let is_small = data.operand_count as usize <= operands.len() && data.results.len() <= 1;
-        if !is_small || data.nest.is_some() {
+        let (data, operands) = (&m.ops[op], m.operands(op));
+        if operands.len() > 4 || data.results.len() > 1 || data.nest.is_some() {
             return None;
         }
-        for (ty, &value) in operands.iter_mut().zip(m.operands(op)) {
-            *ty = Some(m.type_of(value));
-        }
-        let result = data.results.get(0).map(|value| m.type_of(value));
-        Some(Key { def: std::ptr::from_ref(data.def).addr(), attrs: data.attrs, result, operands })
+        let ty = |value: Option<Value>| value.map_or(0, |value| m.type_of(value).index() as u64 + 1);
+        let pair = |at: usize| ty(operands.get(at).copied()) << 32 | ty(operands.get(at + 1).copied());
+        let rest = ((data.attrs.index() as u64) << 32 | ty(data.results.get(0)), pair(0), pair(2));
+        Some(Key { def: NonNull::from(data.def).addr(), rest })
     }
 }
 

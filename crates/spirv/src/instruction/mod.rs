@@ -7,6 +7,7 @@ mod build;
 mod forms;
 mod rules;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use spvlower_ir::def::{Arity, AttrClass, AttrField, Field, Rule};
@@ -23,8 +24,8 @@ use crate::{Cl, Gl, Opcode, enums, ops, syntax};
 struct Defined {
     def: OpDef,
     form: Option<Form>,
-    /// The number of operands, if they are all plain ids and none is optional.
-    plain_operands: Option<usize>,
+    /// The numbers of operands that it may have, if they are all plain ids. Else none.
+    plain_operands: Range<usize>,
 }
 
 static DEFINED: [OnceLock<Box<Defined>>; INSTRUCTION_COUNT] = [const { OnceLock::new() }; _];
@@ -147,9 +148,16 @@ fn define(index: usize) -> Box<Defined> {
             .with_prints_custom(prints_custom)
             .with_generic_name(|op, m| (!suits_mlir(op, m)).then(|| raw_name(m.def(op))));
     }
-    let is_plain =
-        instruction.slots().iter().all(|slot| slot.kind == Kind::IdRef && slot.count == Count::One);
-    Box::new(Defined { def, form, plain_operands: is_plain.then_some(instruction.slots().len()) })
+    Box::new(Defined { def, form, plain_operands: plain_operands(instruction.slots()) })
+}
+
+fn plain_operands(slots: &[Slot]) -> Range<usize> {
+    let least = slots.iter().filter(|slot| slot.count == Count::One).count();
+    match slots.last().map(|slot| slot.count) {
+        _ if slots.iter().any(|slot| slot.kind != Kind::IdRef) => 0..0,
+        Some(Count::Any) => least..usize::MAX,
+        _ => least..slots.len() + 1,
+    }
 }
 
 fn attr_fields(slot: &Slot) -> [Option<AttrField>; 2] {
@@ -237,7 +245,7 @@ fn verify(op: Op, v: &Verifier<'_>) -> Verdict {
     if results > most || (results < most && defined.form.is_some()) {
         return Err(format!("needs {most} results, but has {results}"));
     }
-    if defined.plain_operands != Some(v.operands(op).len()) {
+    if !defined.plain_operands.contains(&v.operands(op).len()) {
         // The type rules count on the operands that MLIR's form of the op has.
         if items::of_op(v, op, instruction)?.len() != v.operands(op).len() && !has_mlir_operands(op, v) {
             return Ok(());
@@ -263,7 +271,7 @@ fn has_mlir_operands(op: Op, m: &Module) -> bool {
 /// Whether MLIR's verifier would pass `op`.
 pub(crate) fn suits_mlir(op: Op, m: &Module) -> bool {
     let def = m.def(op);
-    let (Some(&Defined { form: Some(form), plain_operands, .. }), Some(instruction)) =
+    let (Some(&Defined { form: Some(form), ref plain_operands, .. }), Some(instruction)) =
         (defined(def), generic_instruction(def))
     else {
         return false;
@@ -281,12 +289,12 @@ pub(crate) fn suits_mlir(op: Op, m: &Module) -> bool {
             && items::of_op(m, op, instruction).is_ok_and(|all| all.iter().all(is_spelled))
     };
     let signature = Signature::new(m, op, true);
+    let moves_values = matches!(instruction.class, Class::Memory | Class::Composite);
     (count == form.operands || (count > form.operands && form.format.contains("$rest")))
         && m.results(op).len() == usize::from(instruction.yields != Yields::Nothing)
-        && (plain_operands == Some(count) || has_sound_attributes())
-        && signature.is_plain()
+        && (plain_operands.contains(&count) || has_sound_attributes())
+        && (signature.has_no_stand_in() || (moves_values && signature.is_plain()))
         && signature.shows_pointees()
-        && (signature.has_no_stand_in() || matches!(instruction.class, Class::Memory | Class::Composite))
         && (form.check)(&signature)
 }
 

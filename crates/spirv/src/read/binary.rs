@@ -1,5 +1,6 @@
 //! A binary as words, and an instruction as a slice of them.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use spvlower_ir::{Error, Location, Result};
@@ -11,7 +12,7 @@ use crate::{Opcode, Version};
 pub(super) struct Binary<'f> {
     pub file: &'f str,
     /// In the machine's byte order.
-    pub words: Vec<u32>,
+    pub words: Cow<'f, [u32]>,
     pub version: Version,
 }
 
@@ -57,18 +58,18 @@ impl<'f> Binary<'f> {
     /// Offsets must fit a location.
     const MOST_WORDS: usize = 1 << 30;
 
-    pub fn new(file: &'f str, bytes: &[u8]) -> Result<Self> {
-        let mut binary = Binary { file, words: Vec::new(), version: Version::V1_0 };
+    pub fn new(file: &'f str, bytes: &'f [u8]) -> Result<Self> {
+        let mut binary = Binary { file, words: Cow::default(), version: Version::V1_0 };
         let (words, rest) = bytes.as_chunks::<4>();
         if words.len() > Self::MOST_WORDS {
             return Err(binary.error(Self::MOST_WORDS, "the binary goes on past 4 GiB, which is the limit"));
         }
-        binary.words = match words.first() {
-            Some(&first) if first == MAGIC.to_le_bytes() => {
-                words.iter().copied().map(u32::from_le_bytes).collect()
-            }
-            Some(&first) if first == MAGIC.to_be_bytes() => {
-                words.iter().copied().map(u32::from_be_bytes).collect()
+        binary.words = match (words.first().copied().map(u32::from_ne_bytes), bytemuck::try_cast_slice(bytes))
+        {
+            (Some(MAGIC), Ok(aligned)) => Cow::Borrowed(aligned),
+            (Some(MAGIC), _) => words.iter().copied().map(u32::from_ne_bytes).collect(),
+            (Some(first), _) if first == MAGIC.swap_bytes() => {
+                words.iter().map(|&word| u32::from_ne_bytes(word).swap_bytes()).collect()
             }
             _ => return Err(binary.error(0, "this is no SPIR-V binary: it does not start with 0x07230203")),
         };

@@ -155,10 +155,12 @@ impl Reader<'_> {
     /// The decorations and names of `id` as attributes.
     #[inline]
     pub(super) fn annotations(&mut self, id: Id, holder: Option<&Instruction>) -> Result<Attrs> {
-        match self.ids.get(id).has_notes {
-            true => Ok(self.gather(id, None, holder)?.finish(&mut self.m)),
-            false => Ok(Attrs::EMPTY),
-        }
+        if self.ids.get(id).has_notes { self.noted(id, holder) } else { Ok(Attrs::EMPTY) }
+    }
+
+    #[inline(never)]
+    fn noted(&mut self, id: Id, holder: Option<&Instruction>) -> Result<Attrs> {
+        Ok(self.gather(id, None, holder)?.finish(&mut self.m))
     }
 
     /// As [`annotations`](Self::annotations), without a name that `own` already gives it.
