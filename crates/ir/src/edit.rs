@@ -58,7 +58,7 @@ impl Module {
     }
 
     /// Takes `op` out of its block, keeping its operands and regions.
-    #[inline]
+    #[inline(always)] // For a new op, this is one test.
     pub fn detach(&mut self, op: Op) {
         let data = &mut self.ops[op];
         if let Some(block) = data.block.take() {
@@ -284,12 +284,18 @@ impl Module {
 
     /// Moves `first` and all the ops after it in its block to `cursor`, which is in another block.
     pub fn move_ops(&mut self, first: Op, cursor: Cursor) {
-        let last = self.parent_block(first).and_then(|block| self.last_op(block));
+        let Some(from) = self.parent_block(first) else { return self.place(first, cursor) };
+        let Some(to) = cursor.block(self).filter(|&to| to != from) else { return };
+        let (before, last) = (cursor.previous(self), self.last_op(from));
+        let after = before.map_or(self.first_op(to), |before| self.next_op(before));
+        self.link_ops(from, self.prev_op(first), None);
         let mut next = Some(first);
         while let Some(op) = next {
-            next = self.next_op(op).filter(|_| Some(op) != last);
-            self.place(op, cursor);
+            let data = &mut self.ops[op];
+            (data.block, next) = (Some(to), data.next);
         }
+        self.link_ops(to, before, Some(first));
+        self.link_ops(to, last, after);
     }
 
     /// Gives `block` one more argument.

@@ -1,6 +1,7 @@
 //! The verifier. One walk checks each op's fields, its place and the dominance of its operands; the ops' own
 //! checks run afterwards, so that they may trust the fields of any op that they look at.
 
+mod dominance;
 mod fields;
 mod structure;
 

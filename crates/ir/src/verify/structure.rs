@@ -1,6 +1,7 @@
 //! The walk that checks nesting, terminators, branches and dominance.
 
 use super::check_fields;
+use super::dominance::Dominance;
 use crate::memo::{Key, Memo};
 use crate::*;
 
@@ -36,7 +37,7 @@ struct OpenRegion {
     /// The block that the walk is in.
     block: Block,
     /// Absent if there is one block.
-    cfg: Option<Cfg>,
+    dominance: Option<Dominance>,
     /// Whether any order of definitions and uses will do.
     is_graph: bool,
     /// The outermost level whose values may be used here.
@@ -139,10 +140,8 @@ impl Walk<'_> {
         if self.open.last().is_some_and(|innermost| level < innermost.horizon) {
             return Err("comes from outside its function or module");
         }
-        let dominates = match &open.cfg {
-            Some(cfg) if block != open.block => {
-                cfg.dominates(block, open.block) || !cfg.is_reachable(open.block)
-            }
+        let dominates = match &open.dominance {
+            Some(dominance) if block != open.block => dominance.holds(block, open.block),
             _ => is_passed(),
         };
         if dominates || open.is_graph { Ok(()) } else { Err(NOT_DOMINATED) }
@@ -169,7 +168,7 @@ impl Walk<'_> {
         self.open.push(OpenRegion {
             region,
             block,
-            cfg: m.has_many_blocks(region).then(|| Cfg::new(m, region)),
+            dominance: m.has_many_blocks(region).then(|| Dominance::new(m, region)),
             is_graph: m.has(owner, Traits::GRAPH),
             horizon: if m.has(owner, Traits::ISOLATED) { level } else { inherited },
         });

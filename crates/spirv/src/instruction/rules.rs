@@ -62,7 +62,7 @@ impl<'m> Signature<'m> {
     }
 
     pub fn has_no_stand_in(&self) -> bool {
-        self.all_types().all(|ty| types::is_plain(self.m, ty))
+        self.all_types().all(|ty| ty == Type::I32 || types::is_plain(self.m, ty))
     }
 
     /// A condition that only MLIR has.
@@ -165,18 +165,18 @@ impl<'m> Signature<'m> {
         self.pointer(self.ty(operand)).map(|pointer| pointer.pointee)
     }
 
-    /// Whether `indices` lead from `whole` to `part`, as far as can be told.
-    fn leads(&self, whole: Type, indices: impl IntoIterator<Item = Option<u32>>, part: Type) -> bool {
-        let mut is_shown = true;
-        let step = |ty, index| {
-            let inner = types::descend(self.m, ty, [index])?;
-            is_shown &= self.mlir_wants(types::nests(self.m, inner));
-            Ok(inner)
-        };
-        match indices.into_iter().try_fold(whole, step) {
-            Ok(found) => is_shown && self.alike(found, part),
-            Err(stuck) => !self.for_mlir && (Opaque::of(self.m, stuck).is_some() || self.has_opaque_index()),
+    /// Whether `count` indices lead from `whole` to `part`, as far as can be told. Only a struct asks for one.
+    fn leads(&self, whole: Type, count: usize, index: impl Fn(usize) -> Option<u32>, part: Type) -> bool {
+        let mut ty = whole;
+        for step in 0..count {
+            let is_struct = self.m.type_params(ty, &types::STRUCT).is_some();
+            let index = if is_struct { index(step).unwrap_or(u32::MAX) } else { 0 };
+            match types::element(self.m, ty, index) {
+                Some(inner) if !self.for_mlir || types::nests(self.m, inner) => ty = inner,
+                _ => return !self.for_mlir && (Opaque::of(self.m, ty).is_some() || self.has_opaque_index()),
+            }
         }
+        self.alike(ty, part)
     }
 
     /// Whether an operand is a constant that is not spelled out, and so may index a struct.
@@ -193,16 +193,17 @@ impl<'m> Signature<'m> {
         let (Some(base), Some(result)) = (self.pointer(self.ty(0)), self.pointer(self.result)) else {
             return false;
         };
-        let indices =
-            (first_index..self.operands.len()).map(|at| self.constant(at).and_then(|at| at.try_into().ok()));
-        let are_integers = self.operand_types().skip(1).all(|ty| self.integers(ty) && self.lanes(ty) == 1);
-        base.class == result.class && are_integers && self.leads(base.pointee, indices, result.pointee)
+        let index = |step| self.constant(first_index + step)?.try_into().ok();
+        let count = self.operands.len().saturating_sub(first_index);
+        let are_integers =
+            self.operand_types().skip(1).all(|ty| self.m.int_width(ty).is_some_and(|width| width > 1));
+        base.class == result.class && are_integers && self.leads(base.pointee, count, index, result.pointee)
     }
 
     fn indexes(&self, whole: Type, part: Type) -> bool {
         let indices = self.attr("indices").and_then(|list| self.m.as_array(list)).unwrap_or_default();
         self.mlir_wants(!indices.is_empty())
-            && self.leads(whole, indices.iter().map(|&at| self.m.read_attr(at)), part)
+            && self.leads(whole, indices.len(), |step| self.m.read_attr(indices[step]), part)
     }
 
     fn scope(&self) -> Option<Scope> {
