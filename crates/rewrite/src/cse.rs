@@ -62,7 +62,8 @@ pub fn simplify(m: &mut Module, root: Op) {
 
 fn sweep(m: &mut Module, root: Op, folds: bool) {
     let is_open = vec![false; m.block_bound()];
-    Sweep { m, folds, is_open, known: HashTable::new(), last_size: 0 }.regions(root);
+    let known = Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), is_porous: false };
+    Sweep { m, folds, is_open, known, last_size: 0 }.regions(root);
     remove_dead_code(m, root);
 }
 
@@ -71,9 +72,8 @@ struct Sweep<'m> {
     folds: bool,
     /// By block: whether it dominates the current op. An entry of `known` in any other block is stale.
     is_open: Vec<bool>,
-    /// The pure ops met in the current isolated op, each with its hash.
-    known: HashTable<(u32, Op)>,
-    /// How many the last isolated op had. Functions tend to be alike, so the next starts with that room.
+    known: Known,
+    /// How many ops the last isolated op had hashed. Functions tend to be alike, so the next starts with that room.
     last_size: usize,
 }
 
@@ -84,8 +84,10 @@ impl Sweep<'_> {
         }
         // Whatever an unregistered op means, it may not let its regions see outer values.
         let is_isolated = self.m.has(op, Traits::ISOLATED) || self.m.has(op, Traits::GRAPH);
-        let outer =
-            is_isolated.then(|| std::mem::replace(&mut self.known, HashTable::with_capacity(self.last_size)));
+        let outer = is_isolated.then(|| {
+            let others = std::mem::replace(&mut self.known.others, HashTable::with_capacity(self.last_size));
+            (others, std::mem::replace(&mut self.known.is_porous, !self.m.has(op, Traits::ISOLATED)))
+        });
         for index in 0..self.m.regions(op).len() {
             let region = self.m.regions(op)[index];
             match self.m.entry(region) {
@@ -97,8 +99,9 @@ impl Sweep<'_> {
                 None => {}
             }
         }
-        if let Some(outer) = outer {
-            self.last_size = std::mem::replace(&mut self.known, outer).len();
+        if let Some((others, is_porous)) = outer {
+            self.last_size = std::mem::replace(&mut self.known.others, others).len();
+            self.known.is_porous = is_porous;
         }
     }
 
@@ -150,22 +153,50 @@ impl Sweep<'_> {
         if !m.has(op, Traits::PURE) || m.results(op).is_empty() || !m.regions(op).is_empty() {
             return;
         }
+        let Some(known) = self.known.equal_to(m, op) else { return };
+        let earlier = *known;
+        if earlier == op || !m.parent_block(earlier).is_some_and(|block| self.is_open[block.index()]) {
+            *known = op;
+            return;
+        }
+        for (old, new) in m.results(op).iter().zip(m.results(earlier)) {
+            self.m.replace_uses(old, new);
+        }
+        self.m.erase(op);
+    }
+}
+
+/// The pure ops met in the current isolated op.
+struct Known {
+    /// By value, the first op whose newest operand it is. Most values have no other, so most ops need no hashing.
+    first_user: Vec<Option<Op>>,
+    /// The others, each with its hash.
+    others: HashTable<(u32, Op)>,
+    /// Whether the current op may use values from outside, which `first_user` would see through.
+    is_porous: bool,
+}
+
+impl Known {
+    /// The entry for an op that equals `op`. If there is none, `op` gets one.
+    #[inline]
+    fn equal_to(&mut self, m: &Module, op: Op) -> Option<&mut Op> {
+        let newest = m.operands(op).iter().max().filter(|_| !self.is_porous);
+        match newest.and_then(|value| self.first_user.get_mut(value.index())) {
+            Some(vacant @ None) => {
+                *vacant = Some(op);
+                return None;
+            }
+            Some(Some(first)) if equivalent(m, op, *first) => return Some(first),
+            _ => {}
+        }
         let hash = hash(m, op);
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let is_equal = |&(other_hash, other): &(u32, Op)| other_hash == hash && equivalent(m, op, other);
-        match self.known.entry(spread(hash), is_equal, |&(hash, _)| spread(hash)) {
-            Entry::Vacant(vacant) => drop(vacant.insert((hash, op))),
-            Entry::Occupied(mut occupied) => {
-                let earlier = occupied.get().1;
-                if earlier == op || !m.parent_block(earlier).is_some_and(|block| self.is_open[block.index()])
-                {
-                    occupied.get_mut().1 = op;
-                    return;
-                }
-                for (old, new) in m.results(op).iter().zip(m.results(earlier)) {
-                    self.m.replace_uses(old, new);
-                }
-                self.m.erase(op);
+        match self.others.entry(spread(hash), is_equal, |&(hash, _)| spread(hash)) {
+            Entry::Occupied(occupied) => Some(&mut occupied.into_mut().1),
+            Entry::Vacant(vacant) => {
+                vacant.insert((hash, op));
+                None
             }
         }
     }

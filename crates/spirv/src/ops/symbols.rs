@@ -1,7 +1,7 @@
 //! Modules, functions, variables, entry points, and the ops that refer to them.
 
 use spvlower_ir::def::{Rule, Symbol, SymbolRef, TypeClass};
-use spvlower_ir::{Attr, Builder, Module, Name, Op, Params, Type, Value, Verdict, Verifier, op};
+use spvlower_ir::{Attr, Builder, Module, Name, NamedAttr, Op, Params, Type, Value, Verdict, Verifier, op};
 
 use super::{Constant, ReferenceOf, constant_suits_mlir};
 use crate::attrs::words_attr;
@@ -218,8 +218,10 @@ impl GlobalVariable {
 
     /// Sets the descriptor set and the binding.
     pub fn bind(self, m: &mut Module, set: u32, binding: u32) {
-        m.set_attr(self.op(), "descriptor_set", set);
-        m.set_attr(self.op(), "binding", binding);
+        let added = [("descriptor_set", set), ("binding", binding)]
+            .map(|(name, number)| NamedAttr { name: m.name(name), value: m.to_attr(number) });
+        let attrs = m.intern_attrs(&mut [m.entries(m.attrs_of(self.op())), &added].concat());
+        m.set_attrs(self.op(), attrs);
     }
 
     /// Sets the constant that the variable starts as.

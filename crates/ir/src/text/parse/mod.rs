@@ -7,6 +7,7 @@ mod affine;
 mod attrs;
 mod dense;
 mod locations;
+mod names;
 mod ops;
 mod regions;
 mod resources;

@@ -5,13 +5,14 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Parser;
+use super::names::Names;
 use crate::*;
 
 /// The values of one isolated op.
 pub(super) struct ValueScope<'s> {
     /// A name, with the region that it was defined in. It means nothing once that region has closed, which
     /// saves removing it.
-    defined: FxHashMap<&'s str, (ValueRange, u32)>,
+    defined: Names<'s, (ValueRange, u32)>,
     is_open: Vec<bool>,
     region: u32,
     /// For each name: the result number, its placeholder, and its first use.
@@ -28,7 +29,7 @@ impl Default for ValueScope<'_> {
 
 impl ValueScope<'_> {
     fn with_capacity(names: usize) -> Self {
-        let defined = FxHashMap::with_capacity_and_hasher(names, Default::default());
+        let defined = Names::with_capacity(names);
         Self { defined, is_open: vec![true], region: 0, awaited: FxHashMap::default(), last_inner_size: 0 }
     }
 
@@ -70,7 +71,7 @@ impl<'s> Parser<'s> {
         let has_number = self.byte() == b'#' && self.byte_at(self.at + 1).is_ascii_digit();
         let number = if has_number && self.eat("#") { self.integer()? } else { 0 };
         match self.values.defined.get(name) {
-            Some(&(values, region)) if self.values.is_open[region as usize] => {
+            Some((values, region)) if self.values.is_open[region as usize] => {
                 values.get(number).ok_or_else(|| self.no_such_result(start, name, number))
             }
             _ => Ok(self.await_value(name, number, start)),
