@@ -73,6 +73,7 @@ pub type ParseFn = fn(&mut Parser<'_>, &mut OpState) -> Result<()>;
 /// Prints what follows an op's name, starting with a space where one is wanted.
 pub type PrintFn = fn(Op, &mut Printer<'_>);
 
+type SuccessorOperandsFn = fn(Op, &Module, usize) -> Range<usize>;
 type NameFn = fn(Op, &Module) -> Option<String>;
 
 /// A hand-written piece of a format: `custom<Name>($a, $b)`. Both functions get the names of those fields.
@@ -102,7 +103,7 @@ pub struct OpDef {
     pub(crate) syntax: Option<(ParseFn, PrintFn)>,
     pub(crate) prints_custom: Option<fn(Op, &Module) -> bool>,
     pub(crate) generic_name: Option<NameFn>,
-    pub(crate) successor_operands: Option<fn(Op, &Module, usize) -> Range<usize>>,
+    pub(crate) successor_operands: Option<SuccessorOperandsFn>,
     pub(crate) verify: Option<fn(Op, &Verifier<'_>) -> Verdict>,
     fold: Option<fn(Op, &mut Module) -> Option<Folded>>,
     tag: u32,
