@@ -79,10 +79,10 @@ impl<'m> Builder<'m> {
     }
 
     /// Makes an op with no regions or successors.
-    #[inline]
+    #[inline(always)]
     pub fn op(&mut self, def: &'static OpDef, operands: &[Value], result_types: &[Type], attrs: Attrs) -> Op {
-        let op = self.module.create_op(def, self.location, operands, result_types, attrs);
-        self.module.place(op, self.cursor);
+        let op = self.module.push_op(def, self.location, operands, result_types, attrs);
+        self.module.attach(op, self.cursor);
         op
     }
 
@@ -91,7 +91,7 @@ impl<'m> Builder<'m> {
     pub fn finish(&mut self, mut state: OpState) -> Op {
         state.infer_results(self.module);
         let op = state.create(self.module, self.location);
-        self.module.place(op, self.cursor);
+        self.module.attach(op, self.cursor);
         op
     }
 }

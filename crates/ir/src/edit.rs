@@ -17,6 +17,18 @@ impl Module {
         result_types: &[Type],
         attrs: Attrs,
     ) -> Op {
+        self.push_op(def, loc, operands, result_types, attrs)
+    }
+
+    #[inline(always)] // Callers with one result then have no loop.
+    pub(crate) fn push_op(
+        &mut self,
+        def: &'static OpDef,
+        loc: Loc,
+        operands: &[Value],
+        result_types: &[Type],
+        attrs: Attrs,
+    ) -> Op {
         let op = self.ops.next_id();
         let results = ValueRange { start: self.values.len() as u32, len: result_types.len() as u32 };
         for &ty in result_types {
@@ -44,6 +56,12 @@ impl Module {
             return;
         }
         self.detach(op);
+        self.attach(op, cursor);
+    }
+
+    /// Puts `op`, which is in no block, at `cursor`.
+    #[inline(always)] // Most callers know the kind of cursor.
+    pub(crate) fn attach(&mut self, op: Op, cursor: Cursor) {
         let (block, prev, next) = match cursor {
             Cursor::End(block) => (block, self.blocks[block].last, None),
             Cursor::Before(next) => match self.parent_block(next) {
@@ -58,7 +76,7 @@ impl Module {
     }
 
     /// Takes `op` out of its block, keeping its operands and regions.
-    #[inline(always)] // For a new op, this is one test.
+    #[inline]
     pub fn detach(&mut self, op: Op) {
         let data = &mut self.ops[op];
         if let Some(block) = data.block.take() {
@@ -156,8 +174,12 @@ impl Module {
         let first = self.operands.len() as u32;
         for &value in operands {
             self.operands.push(value);
-            let id = self.uses.push(UseData { user, prev: None, next: None });
-            self.link_use(id, value);
+            let id = self.uses.next_id();
+            let next = self.values[value].first_use.replace(id);
+            self.uses.push(UseData { user, prev: None, next });
+            if let Some(next) = next {
+                self.uses[next].prev = Some(id);
+            }
         }
         first
     }

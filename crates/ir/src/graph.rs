@@ -92,14 +92,14 @@ impl Module {
         self.ops[op].nest.map_or(&[], |nest| &self.nests[nest].successors)
     }
 
-    /// The values that `op` passes to its successor number `index`.
-    pub fn successor_operands(&self, op: Op, index: usize) -> &[Value] {
-        self.operands(op).get(self.successor_operand_range(op, index)).unwrap_or_default()
-    }
-
-    /// Where those values are among the operands of `op`.
-    pub fn successor_operand_range(&self, op: Op, index: usize) -> std::ops::Range<usize> {
-        self.def(op).successor_operands.map_or(0..0, |locate| locate(op, self, index))
+    /// Each block that `op` may branch to, with the values that it passes there. Those are its last operands.
+    pub fn edges(&self, op: Op) -> impl Iterator<Item = (Block, &[Value])> {
+        let (successors, operands) = (self.successors(op), self.operands(op));
+        let count = move |index| self.def(op).passed_count.map_or(0, |count| count(op, self, index));
+        let total = (0..successors.len()).map(count).fold(0, usize::saturating_add);
+        let mut rest = &operands[operands.len().saturating_sub(total)..];
+        let edge = move |(index, &block)| (block, rest.split_off(..count(index)).unwrap_or_default());
+        successors.iter().enumerate().map(edge)
     }
 
     /// The entry block of the op's first region.

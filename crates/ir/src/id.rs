@@ -102,6 +102,11 @@ impl ValueRange {
         self.into_iter()
     }
 
+    #[inline]
+    pub(crate) fn indices(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len()
+    }
+
     pub(crate) fn slice(self, range: std::ops::Range<usize>) -> Self {
         Self { start: self.start + range.start as u32, len: range.len() as u32 }
     }

@@ -13,36 +13,58 @@ use crate::*;
 pub(crate) struct Key {
     def: NonZeroUsize,
     /// The attributes, the result's type and four operands' types, two to a word. An absent type is 0.
+    /// An op with variants has its own in place of the fourth operand.
     rest: (u64, u64, u64),
 }
 
 impl Key {
-    #[inline]
+    #[inline(always)] // The key then stays in registers.
     pub fn of(m: &Module, op: Op) -> Option<Self> {
-        let (data, operands) = (&m.ops[op], m.operands(op));
-        if operands.len() > 4 || data.results.len() > 1 || data.nest.is_some() {
+        let data = &m.ops[op];
+        if data.results.len() > 1 || data.nest.is_some() {
             return None;
         }
-        let ty = |value: Option<Value>| value.map_or(0, |value| m.type_of(value).index() as u64 + 1);
-        let pair = |at: usize| ty(operands.get(at).copied()) << 32 | ty(operands.get(at + 1).copied());
-        let rest = ((data.attrs.index() as u64) << 32 | ty(data.results.get(0)), pair(0), pair(2));
-        Some(Key { def: NonNull::from(data.def).addr(), rest })
+        let ty = |value: Value| m.type_of(value).index() as u64 + 1;
+        let (first, mut second) = match *m.operands(op) {
+            [] => (0, 0),
+            [a] => (ty(a), 0),
+            [a, b] => (ty(a) | ty(b) << 32, 0),
+            [a, b, c] => (ty(a) | ty(b) << 32, ty(c)),
+            [a, b, c, d] if data.def.variant.is_none() => (ty(a) | ty(b) << 32, ty(c) | ty(d) << 32),
+            _ => return None,
+        };
+        if let Some(variant) = data.def.variant {
+            second |= u64::from(variant(op, m)?) << 32;
+        }
+        let own = (data.attrs.index() as u64) << 32 | data.results.get(0).map_or(0, ty);
+        Some(Key { def: NonNull::from(data.def).addr(), rest: (own, first, second) })
     }
 }
 
 /// A cache in which each key has one slot, which it shares with others. Nothing but speed may depend on a hit.
-pub(crate) struct Memo<T>(Vec<(Option<Key>, T)>);
+#[derive(Default)]
+pub(crate) struct Memo<T>(Vec<Option<(Key, T)>>);
 
-impl<T: Clone + Default> Memo<T> {
+impl<T: Clone> Memo<T> {
     /// A cache that suits the size of `m`.
     pub fn new(m: &Module) -> Self {
-        Memo(vec![(None, T::default()); (m.op_bound() / 16).min(1024).next_power_of_two()])
+        Memo(vec![None; (m.op_bound() / 16).min(4096).next_power_of_two()])
     }
 
-    /// The slot of `key`, which holds the key that it is for now.
     #[inline]
-    pub fn slot(&mut self, key: Key) -> &mut (Option<Key>, T) {
-        let mask = self.0.len() - 1;
-        &mut self.0[FxBuildHasher.hash_one(key) as usize & mask]
+    fn position(&self, key: &Key) -> usize {
+        FxBuildHasher.hash_one(key) as usize & self.0.len().wrapping_sub(1)
+    }
+
+    #[inline]
+    pub fn get(&self, key: &Key) -> Option<&T> {
+        self.0.get(self.position(key))?.as_ref().filter(|(own, _)| own == key).map(|(_, value)| value)
+    }
+
+    pub fn insert(&mut self, key: Key, value: T) {
+        let position = self.position(&key);
+        if let Some(slot) = self.0.get_mut(position) {
+            *slot = Some((key, value));
+        }
     }
 }

@@ -198,20 +198,10 @@ impl Module {
         (0..self.type_bound()).map(Type::at)
     }
 
-    /// One more than the greatest [`Attr::index`].
-    pub fn attr_bound(&self) -> usize {
-        self.attrs.len()
-    }
-
     /// Interns a string.
     #[inline]
     pub fn name(&mut self, text: &str) -> Name {
         self.names.intern_ref(text)
-    }
-
-    /// The id of a string, if it was ever interned.
-    pub fn find_name(&self, text: &str) -> Option<Name> {
-        self.names.find(text)
     }
 
     /// The text of an interned string.

@@ -20,7 +20,7 @@ op! {
         successors: [dest: One],
         traits: [PURE, TERMINATOR],
         format: "$dest (`(` $arguments^ `:` type($arguments) `)`)? attr-dict",
-        successor_operands: |op: Op, m: &Module, _| 0..m.operands(op).len(),
+        passed_count: |op: Op, m: &Module, _| m.operands(op).len(),
     }
 
     /// Goes to one of two blocks.
@@ -30,7 +30,7 @@ op! {
         successors: [true_dest: One, false_dest: One],
         traits: [PURE, TERMINATOR],
         syntax: (parse_cond_br, print_cond_br),
-        successor_operands: |op: Op, m: &Module, index: usize| m.operand_field_range(op, 1 + index),
+        passed_count: |op: Op, m: &Module, index: usize| m.operand_field(op, 1 + index).len(),
         verify: verify_cond_br,
     }
 
@@ -75,9 +75,9 @@ fn print_cond_br(op: CondBr, p: &mut Printer<'_>) {
     if let Some(I32s(weights)) = op.branch_weights(m) {
         p.list(" weights([", weights, "])", Printer::integer);
     }
-    for (index, &dest) in m.successors(op.op()).iter().enumerate() {
+    for (dest, arguments) in m.edges(op.op()) {
         p.text(", ");
-        p.successor_with_operands(dest, m.successor_operands(op.op(), index));
+        p.successor_with_operands(dest, arguments);
     }
     p.attr_dict(op.op(), &["branch_weights"]);
 }

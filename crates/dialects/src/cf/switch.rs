@@ -1,7 +1,5 @@
 //! `cf.switch`, whose cases share one operand field that an attribute divides.
 
-use std::ops::Range;
-
 use spvlower_ir::def::{I32s, Rule, TypeClass};
 use spvlower_ir::text::{Parser, Printer};
 use spvlower_ir::*;
@@ -22,7 +20,7 @@ op! {
         successors: [default_dest: One, case_dests: Many],
         traits: [PURE, TERMINATOR],
         syntax: (parse, print),
-        successor_operands: successor_operands,
+        passed_count: passed_count,
         verify: verify,
     }
 }
@@ -46,12 +44,9 @@ impl Switch {
             Some(AttrKind::Dense(_, values)) => &values[..],
             _ => &[],
         };
-        let mut rest = self.case_arguments(m);
         // A splat holds one value for all the cases.
-        let cases = values.iter().cycle().zip(self.case_dests(m)).zip(self.segments(m));
-        cases.map(move |((&value, &dest), &count)| {
-            (value as i64, dest, rest.split_off(..count as usize).unwrap_or_default())
-        })
+        let cases = values.iter().cycle().zip(m.edges(self.op()).skip(1));
+        cases.map(|(&value, (dest, arguments))| (value as i64, dest, arguments))
     }
 
     fn segments(self, m: &Module) -> &[i64] {
@@ -84,13 +79,11 @@ fn fill(
     }
 }
 
-fn successor_operands(op: Switch, m: &Module, index: usize) -> Range<usize> {
-    let Some(case) = index.checked_sub(1) else { return m.operand_field_range(op.op(), 1) };
-    let segments = op.segments(m);
-    let Some(&count) = segments.get(case).filter(|&&count| count > 0) else { return 0..0 };
-    let before = segments[..case].iter().sum::<i64>().max(0) as usize;
-    let start = m.operand_field_range(op.op(), 2).start + before;
-    start..start + count as usize
+fn passed_count(op: Switch, m: &Module, index: usize) -> usize {
+    match index.checked_sub(1) {
+        Some(case) => op.segments(m).get(case).map_or(0, |&count| count.max(0) as usize),
+        None => op.default_arguments(m).len(),
+    }
 }
 
 fn verify(op: Switch, v: &Verifier<'_>) -> Verdict {

@@ -9,8 +9,6 @@ use crate::rules::{ANY, MEMREF};
 
 /// The attribute that makes a [`Func`] a kernel.
 pub const KERNEL: &str = "gpu.kernel";
-/// The attribute of a `builtin.module` that holds host code beside its [`ModuleOp`]s.
-pub const CONTAINER_MODULE: &str = "gpu.container_module";
 pub(super) const WORKGROUP_COUNT: &str = "workgroup_attributions";
 const WORKGROUP_ATTRS: &str = "workgroup_attrib_attrs";
 const PRIVATE_ATTRS: &str = "private_attrib_attrs";

@@ -33,9 +33,9 @@ fn a_switch_divides_its_arguments() {
     let switch: Switch = m.walk(m.root()).find_map(|op| m.cast(op)).unwrap();
     let cases: Vec<_> = switch.cases(&m).map(|(value, _, arguments)| (value, arguments.len())).collect();
     assert_eq!(cases, [(-1, 1), (7, 0), (-56, 2)]);
-    for (index, (_, _, arguments)) in switch.cases(&m).enumerate() {
-        assert_eq!(m.successor_operands(switch.op(), index + 1), arguments);
-    }
+    let edges: Vec<_> = m.edges(switch.op()).collect();
+    assert_eq!(edges[0], (switch.default_dest(&m), switch.default_arguments(&m)));
+    assert!(switch.cases(&m).map(|(_, dest, arguments)| (dest, arguments)).eq(edges[1..].iter().copied()));
 }
 
 #[test]

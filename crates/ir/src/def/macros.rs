@@ -41,7 +41,7 @@
 /// | `syntax` | instead, `(parse, print)`: `fn(&mut Parser, &mut OpState) -> Result<()>` and `fn(View, &mut Printer)` |
 /// | `prints_custom` | `fn(View, &Module) -> bool`: whether that syntax can hold the op |
 /// | `generic_name` | `fn(View, &Module) -> Option<String>`: another name for it in the generic form |
-/// | `successor_operands` | `fn(View, &Module, usize) -> Range<usize>` |
+/// | `passed_count` | `fn(View, &Module, usize) -> usize`: how many of its last operands go to that successor |
 /// | `verify` | `fn(View, &Verifier) -> Verdict` |
 /// | `fold` | `fn(View, &mut Module) -> Option<Folded>` |
 ///
@@ -80,7 +80,7 @@ macro_rules! op {
             $(syntax: ($parse:expr, $print:expr),)?
             $(prints_custom: $prints_custom:expr,)?
             $(generic_name: $generic_name:expr,)?
-            $(successor_operands: $successor_operands:expr,)?
+            $(passed_count: $passed_count:expr,)?
             $(verify: $verify:expr,)?
             $(fold: $fold:expr,)?
         }
@@ -123,7 +123,7 @@ macro_rules! op {
                 $(.with_syntax(($parse, |op, printer| $print($view(op).into(), printer))))?
                 $(.with_prints_custom(|op, m| $prints_custom($view(op).into(), m)))?
                 $(.with_generic_name(|op, m| $generic_name($view(op).into(), m)))?
-                $(.with_successor_operands(|op, m, index| $successor_operands($view(op).into(), m, index)))?
+                $(.with_passed_count(|op, m, index| $passed_count($view(op).into(), m, index)))?
                 $(.with_verify(|op, verifier| $verify($view(op).into(), verifier)))?
                 $(.with_fold(|op, m| $fold($view(op).into(), m)))?;
 

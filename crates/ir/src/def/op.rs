@@ -1,6 +1,5 @@
 //! The definition of an op: everything that the parser, printer, verifier and folder know about it.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::{Arity, AttrField, Field, Link, Slot};
@@ -73,7 +72,6 @@ pub type ParseFn = fn(&mut Parser<'_>, &mut OpState) -> Result<()>;
 /// Prints what follows an op's name, starting with a space where one is wanted.
 pub type PrintFn = fn(Op, &mut Printer<'_>);
 
-type SuccessorOperandsFn = fn(Op, &Module, usize) -> Range<usize>;
 type NameFn = fn(Op, &Module) -> Option<String>;
 
 /// A hand-written piece of a format: `custom<Name>($a, $b)`. Both functions get the names of those fields.
@@ -103,7 +101,8 @@ pub struct OpDef {
     pub(crate) syntax: Option<(ParseFn, PrintFn)>,
     pub(crate) prints_custom: Option<fn(Op, &Module) -> bool>,
     pub(crate) generic_name: Option<NameFn>,
-    pub(crate) successor_operands: Option<SuccessorOperandsFn>,
+    pub(crate) variant: Option<fn(Op, &Module) -> Option<u32>>,
+    pub(crate) passed_count: Option<fn(Op, &Module, usize) -> usize>,
     pub(crate) verify: Option<fn(Op, &Verifier<'_>) -> Verdict>,
     fold: Option<fn(Op, &mut Module) -> Option<Folded>>,
     tag: u32,
@@ -147,7 +146,8 @@ impl OpDef {
             syntax: None,
             prints_custom: None,
             generic_name: None,
-            successor_operands: None,
+            variant: None,
+            passed_count: None,
             verify: None,
             fold: None,
             tag: 0,
@@ -193,9 +193,12 @@ impl OpDef {
         with_prints_custom(prints_custom: fn(Op, &Module) -> bool) = Some(prints_custom);
         /// Sets a function that may give an op another name in the generic form. The dialect must know that name too.
         with_generic_name(generic_name: NameFn) = Some(generic_name);
-        /// Sets the function that says which operands go to each successor.
-        with_successor_operands(successor_operands: fn(Op, &Module, usize) -> Range<usize>) =
-            Some(successor_operands);
+        /// For an op that is [`BY_TYPES`](Traits::BY_TYPES) but for a little more, such as which operands are
+        /// constants: sets a function that sums that up in a number, or gives none if it cannot.
+        with_variant(variant: fn(Op, &Module) -> Option<u32>) = Some(variant);
+        /// Sets the function that says how many operands go to each successor. They are the last ones, in order.
+        with_passed_count(passed_count: fn(Op, &Module, usize) -> usize) =
+            Some(passed_count);
         /// Sets the checks beyond those of the fields. They run once every op's fields are known to be sound.
         with_verify(verify: fn(Op, &Verifier<'_>) -> Verdict) = Some(verify);
         /// Sets the folder. It may intern types and attributes, and must change nothing else.

@@ -54,9 +54,9 @@ impl Verifier<'_> {
         {
             return Err(format!("redefines the symbol @{}", self.str(name).escape_debug()));
         }
-        if self.def(op).successor_operands.is_some() {
-            for (index, &successor) in self.successors(op).iter().enumerate() {
-                let passed = self.types_of(self.successor_operands(op, index));
+        if self.def(op).passed_count.is_some() {
+            for (successor, passed) in self.edges(op) {
+                let passed = self.types_of(passed);
                 self.expect_types("branch arguments", &passed, &self.types_of(self.args(successor)))?;
             }
         }

@@ -1,5 +1,7 @@
 //! The walk that checks nesting, terminators, branches and dominance.
 
+use std::num::NonZeroU32;
+
 use super::check_fields;
 use super::dominance::Dominance;
 use crate::memo::{Key, Memo};
@@ -11,7 +13,8 @@ pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
         m,
         open: Vec::new(),
         level_of: vec![0; m.regions.len()],
-        passed: vec![false; m.op_bound()],
+        passed_in: vec![None; m.value_bound()],
+        shown_to: vec![None; m.block_bound()],
         with_own_checks: Vec::new(),
         seen: Memo::new(m),
     };
@@ -25,8 +28,10 @@ struct Walk<'m> {
     open: Vec<OpenRegion>,
     /// By region: its position in `open`, if it is there.
     level_of: Vec<u32>,
-    /// By op: whether the walk has left it behind.
-    passed: Vec<bool>,
+    /// By value: its block, once the walk has left its definition behind.
+    passed_in: Vec<Option<Block>>,
+    /// By block: the horizon under which it dominates the walk, if it is the entry or current block of an open region.
+    shown_to: Vec<Option<NonZeroU32>>,
     with_own_checks: Vec<Op>,
     /// The ops whose fields were found sound.
     seen: Memo<()>,
@@ -44,6 +49,11 @@ struct OpenRegion {
     horizon: usize,
 }
 
+#[inline]
+fn has_own_checks(def: &OpDef) -> bool {
+    def.verify.is_some() || def.passed_count.is_some() || def.has(Traits::SYMBOL)
+}
+
 impl Walk<'_> {
     fn op(&mut self, op: Op) -> Result<()> {
         let m = self.m;
@@ -51,8 +61,20 @@ impl Walk<'_> {
         for &region in m.regions(op) {
             self.region(op, region)?;
         }
-        self.passed[op.index()] = true;
         Ok(())
+    }
+
+    /// Whether `op` uses only values that are plainly in sight, and nothing else about it is new. Most ops are so.
+    #[inline]
+    fn is_routine(&self, op: Op, horizon: Option<NonZeroU32>) -> bool {
+        let is_in_sight = |value: &Value| {
+            self.passed_in[value.index()].is_some_and(|block| self.shown_to[block.index()] == horizon)
+        };
+        let (m, def) = (self.m, self.m.def(op));
+        let is_checked_by_key = def.has(Traits::BY_TYPES) || !has_own_checks(def);
+        (is_checked_by_key && !def.has(Traits::TERMINATOR) && def.parents.is_empty())
+            && m.operands(op).iter().all(is_in_sight)
+            && Key::of(m, op).is_some_and(|key| self.seen.get(&key).is_some())
     }
 
     #[inline(never)] // Keeps the frames of the recursion small.
@@ -62,9 +84,11 @@ impl Walk<'_> {
             self.check_use(value)
                 .map_err(|problem| format!("has an operand, number {index}, that {problem}"))?;
         }
-        let is_new = Key::of(m, op).is_none_or(|key| self.seen.slot(key).0.replace(key) != Some(key));
+        let key = Key::of(m, op);
+        let is_new = key.is_none_or(|key| self.seen.get(&key).is_none());
         if is_new {
             check_fields(m, op)?;
+            key.inspect(|&key| self.seen.insert(key, ()));
         }
         if def.has(Traits::TERMINATOR) || !m.successors(op).is_empty() {
             self.check_terminator(op)?;
@@ -77,9 +101,7 @@ impl Walk<'_> {
         if !m.regions(op).is_empty() {
             self.check_regions(op)?;
         }
-        let has_own_checks =
-            def.verify.is_some() || def.successor_operands.is_some() || def.has(Traits::SYMBOL);
-        if has_own_checks && (is_new || !def.has(Traits::BY_TYPES)) {
+        if has_own_checks(def) && (is_new || !def.has(Traits::BY_TYPES)) {
             self.with_own_checks.push(op);
         }
         Ok(())
@@ -129,11 +151,8 @@ impl Walk<'_> {
     fn check_use(&self, value: Value) -> Result<(), &'static str> {
         const NOT_DOMINATED: &str = "is not defined before this use on every path";
         let m = self.m;
-        let block = m.defining_block(value).ok_or("is no longer defined")?;
-        let is_passed = || m.producer(value).is_none_or(|producer| self.passed[producer.index()]);
-        if self.open.last().is_some_and(|innermost| innermost.block == block) && is_passed() {
-            return Ok(());
-        }
+        let passed_in = self.passed_in[value.index()];
+        let block = passed_in.or_else(|| m.defining_block(value)).ok_or("is no longer defined")?;
         let region = m.parent_region(block).ok_or("is no longer defined")?;
         let level = self.level_of[region.index()] as usize;
         let open = self.open.get(level).filter(|open| open.region == region).ok_or(NOT_DOMINATED)?;
@@ -142,7 +161,7 @@ impl Walk<'_> {
         }
         let dominates = match &open.dominance {
             Some(dominance) if block != open.block => dominance.holds(block, open.block),
-            _ => is_passed(),
+            _ => passed_in.is_some(),
         };
         if dominates || open.is_graph { Ok(()) } else { Err(NOT_DOMINATED) }
     }
@@ -152,10 +171,19 @@ impl Walk<'_> {
         let Some(entry) = m.entry(region) else { return Ok(()) };
         let level = self.open.len();
         self.open_region(owner, region, entry);
+        let horizon = NonZeroU32::new(self.open[level].horizon as u32 + 1);
         for block in m.blocks(region) {
-            self.open[level].block = block;
-            m.ops(block).try_for_each(|op| self.op(op))?;
+            (self.open[level].block, self.shown_to[block.index()]) = (block, horizon);
+            m.args(block).iter().for_each(|argument| self.passed_in[argument.index()] = Some(block));
+            for op in m.ops(block) {
+                if !self.is_routine(op, horizon) {
+                    self.op(op)?;
+                }
+                self.passed_in[m.results(op).indices()].fill(Some(block));
+            }
+            self.shown_to[block.index()] = horizon.filter(|_| block == entry);
         }
+        self.shown_to[entry.index()] = None;
         self.open.truncate(level);
         Ok(())
     }

@@ -65,7 +65,7 @@ op! {
         successors: [to: One],
         traits: [TERMINATOR],
         format: "$to (`(` $values^ `:` type($values) `)`)? attr-dict",
-        successor_operands: |op: Branch, m: &Module, _| 0..op.values(m).len(),
+        passed_count: |op: Branch, m: &Module, _| op.values(m).len(),
     }
     pub Fork = "toy.fork" {
         successors: [to: Many],

@@ -55,10 +55,9 @@ fn branch(op: cf::Br, m: Matcher<'_>) -> Outcome {
 
 fn conditional(op: cf::CondBr, m: Matcher<'_>) -> Outcome {
     check_allowed(&m, op.op())?;
-    let edge = |index: usize| {
-        (m.successors(op.op())[index], Values::from_slice(m.successor_operands(op.op(), index)))
-    };
-    let (condition, sources) = (op.condition(&m), [edge(0), edge(1)]);
+    let then = (op.true_dest(&m), Values::from_slice(op.true_arguments(&m)));
+    let otherwise = (op.false_dest(&m), Values::from_slice(op.false_arguments(&m)));
+    let (condition, sources) = (op.condition(&m), [then, otherwise]);
     m.emit(|e| {
         let (condition, mut edges) = (e.num(condition).value(), Edges::default());
         let [then, otherwise] = sources.map(|(block, arguments)| edges.to(e, block, &arguments));

@@ -130,9 +130,7 @@ fn define(index: usize) -> Box<Defined> {
     let arity = if form.is_some() { Arity::One } else { Arity::Opt };
     let results = (instruction.yields != Yields::Nothing).then(|| Field::new("result", arity, result));
     // The rules of these look at which operands are constants.
-    let sees_values = instruction.class == Class::NonUniform
-        || instruction.class == Class::Group
-        || instruction.name().ends_with("AccessChain");
+    let sees_values = matches!(instruction.class, Class::NonUniform | Class::Group);
     let by_types = if sees_values { Traits::empty() } else { Traits::BY_TYPES };
     let mut def = OpDef::new(instruction.name())
         .with_tag(index as u32 + 1)
@@ -140,6 +138,9 @@ fn define(index: usize) -> Box<Defined> {
         .with_operands(OPERANDS[form.map_or(0, |form| form.operands)])
         .with_results(Vec::from_iter(results).leak())
         .with_verify(verify);
+    if instruction.name().ends_with("AccessChain") {
+        def = def.with_variant(rules::constant_indices);
+    }
     if let Some(form) = form {
         def = def
             .with_attrs(Vec::from_iter(instruction.slots().iter().flat_map(attr_fields).flatten()).leak())

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use spvlower_ir::{Attr, Module, Op, Signedness, Type, TypeKind, Value};
 
-use crate::ops::Constant;
+use crate::ops::{Constant, IdOf};
 use crate::types::{self, CooperativeMatrix, Image, Opaque, Pointer, SampledImage, Struct};
 use crate::{Case, Dim, ImageOperands, Opcode, Scope, opcode_of};
 
@@ -184,9 +184,7 @@ impl<'m> Signature<'m> {
         if self.pointer(self.result).is_none() || self.attr("indices").is_some() {
             return false;
         }
-        let producers = self.operands.iter().filter_map(|&value| self.m.producer(value));
-        let mut defs = producers.map(|op| self.m.def(op));
-        defs.any(|def| def == crate::ops::IdOf::DEF || opcode_of(def) == Some(Opcode::ConstantNull))
+        self.operands.iter().any(|&value| is_opaque_constant(self.m, value))
     }
 
     fn chains(&self, first_index: usize) -> bool {
@@ -223,6 +221,22 @@ impl<'m> Signature<'m> {
         let is_sound = || self.constant(operand).is_some_and(|size| size.count_ones() == 1);
         operand >= self.operands.len() || (self.ty(operand) == Type::I32 && is_sound())
     }
+}
+
+fn is_opaque_constant(m: &Module, value: Value) -> bool {
+    m.producer(value).is_some_and(|op| m.is::<IdOf>(op) || m.def(op) == crate::op(Opcode::ConstantNull))
+}
+
+/// What the rules of an access chain see beyond types, if it is little: ten bits for each of three operands.
+pub(super) fn constant_indices(op: Op, m: &Module) -> Option<u32> {
+    let digit = |value| match m.produced_by::<Constant>(value) {
+        Some(constant) => m
+            .as_int(m.attr(constant.op(), "value")?)
+            .filter(|index| (0..1023).contains(index))
+            .map(|index| index as u32 + 1),
+        None => (!is_opaque_constant(m, value)).then_some(0),
+    };
+    m.operands(op).iter().try_fold(0, |digits, &value| Some(digits << 10 | digit(value)?))
 }
 
 /// A test, and what it asks for.

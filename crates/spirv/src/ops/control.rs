@@ -1,7 +1,5 @@
 //! Control flow: branches, the regions for structured constructs, and the flat form of those constructs.
 
-use std::ops::Range;
-
 use spvlower_ir::def::{I32s, Rule};
 use spvlower_ir::{
     Attr, Block, Builder, Module, Op, OpState, Params, Region, Type, Value, Verdict, Verifier, op,
@@ -42,7 +40,7 @@ op! {
         successors: [target: One],
         traits: [PURE, TERMINATOR],
         format: "$target (`(` $arguments^ `:` type($arguments) `)`)? attr-dict",
-        successor_operands: |op: Op, m: &Module, _| 0..m.operands(op).len(),
+        passed_count: |op: Op, m: &Module, _| m.operands(op).len(),
     }
 
     /// Goes to one of two blocks.
@@ -53,7 +51,7 @@ op! {
         traits: [PURE, TERMINATOR],
         syntax: (syntax::parse_conditional, syntax::print_conditional),
         prints_custom: has_only_declared_attributes,
-        successor_operands: |op: Op, m: &Module, index| m.operand_field_range(op, 1 + index),
+        passed_count: |op: Op, m: &Module, index| m.operand_field(op, 1 + index).len(),
     }
 
     /// Goes to the block whose literal equals an integer, or else to the default one.
@@ -64,7 +62,7 @@ op! {
         successors: [default_target: One, targets: Many],
         traits: [PURE, TERMINATOR],
         syntax: (syntax::parse_switch, syntax::print_switch),
-        successor_operands: switch_operands,
+        passed_count: passed_by_switch,
         verify: verify_switch,
     }
 
@@ -205,16 +203,13 @@ impl Switch {
     }
 }
 
-fn switch_operands(op: Switch, m: &Module, index: usize) -> Range<usize> {
-    let all = m.operand_field_range(op.op(), 1 + index.min(1));
-    let sizes = m.attr(op.op(), "case_operand_segments").map(|sizes| m.attr_kind(sizes));
-    match sizes {
-        Some(spvlower_ir::AttrKind::DenseArray(_, sizes)) if index > 0 && !all.is_empty() => {
-            let end =
-                |cases| all.start + sizes.iter().take(cases).map(|&size| size.max(0) as usize).sum::<usize>();
-            end(index - 1)..end(index)
+fn passed_by_switch(op: Switch, m: &Module, index: usize) -> usize {
+    let Some(case) = index.checked_sub(1) else { return op.default_arguments(m).len() };
+    match m.attr(op.op(), "case_operand_segments").map(|sizes| m.attr_kind(sizes)) {
+        Some(spvlower_ir::AttrKind::DenseArray(_, sizes)) => {
+            sizes.get(case).map_or(0, |&size| size.max(0) as usize)
         }
-        _ => all,
+        _ => 0,
     }
 }
 
@@ -226,7 +221,10 @@ fn verify_switch(op: Switch, v: &Verifier<'_>) -> Verdict {
         Err(format!("needs an integer to switch on, but has {}", v.show_type(ty)))
     } else if literals.map_or(Some(0), |literals| v.element_count(literals)) != Some(cases as i64) {
         Err("needs a literal for each case".into())
-    } else if sizes.len() != cases || sizes.iter().sum::<i64>() != op.case_arguments(v).len() as i64 {
+    } else if sizes.len() != cases
+        || sizes.iter().any(|&size| size < 0)
+        || sizes.iter().sum::<i64>() != op.case_arguments(v).len() as i64
+    {
         Err("needs a `case_operand_segments` that fits its cases".into())
     } else {
         Ok(())

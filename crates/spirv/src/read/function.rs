@@ -9,6 +9,7 @@ use spvlower_ir::{
 use super::Reader;
 use super::binary::Inst;
 use super::ids::{Entry, Id};
+use super::routine::Routine;
 use super::structurize::{self, Construct, Node};
 use crate::decoration::{self, ARGUMENT_DECORATION, ARGUMENT_PREFIX};
 use crate::grammar::{Kind, Yields};
@@ -28,7 +29,7 @@ struct Incoming {
 #[derive(Default)]
 pub(super) struct Body {
     /// The offsets of its first and last instructions.
-    span: std::ops::Range<u32>,
+    pub span: std::ops::Range<u32>,
     nodes: Vec<Node>,
     /// Sorted by edge, and then in the order of the phis.
     incoming: Vec<Incoming>,
@@ -38,6 +39,7 @@ pub(super) struct Body {
     imports: Vec<Option<(&'static OpDef, Type, Attrs)>>,
     /// Room for the operands of one op.
     pub operands: Vec<Value>,
+    pub routine: Routine,
 }
 
 impl Body {
@@ -114,8 +116,14 @@ impl<'b> Reader<'b> {
         self.body.last_import = None;
         let mut at = self.parameters(head, function)?;
         self.add_blocks(at, function)?;
-        let mut open = None;
+        let mut open: Option<(usize, Id)> = None;
         while at < self.body.span.end as usize {
+            if let Some((node, _)) = open
+                && let Some(length) = self.routine_statement(at, self.body.nodes[node].block)
+            {
+                at += length;
+                continue;
+            }
             let inst = self.visit(at)?;
             at = inst.end();
             match (inst.opcode, open) {
@@ -233,7 +241,6 @@ impl<'b> Reader<'b> {
     }
 
     /// Reads an instruction that is inside the block with number `node`.
-    #[inline(always)]
     fn statement(&mut self, inst: Inst<'b>, node: usize) -> Result<()> {
         let end = Cursor::End(self.body.nodes[node].block);
         let ty = if inst.info.yields == Yields::Value { self.ty(inst.ty)? } else { Type::NONE };
@@ -248,7 +255,11 @@ impl<'b> Reader<'b> {
             _ => {
                 let (instruction, words) = self.unwrap_extended(inst)?;
                 let result = (inst.info.yields != Yields::Nothing).then_some(ty);
-                (self.build(end, instruction, result, words)?, Some(instruction))
+                let made = self.build(end, instruction, result, words)?;
+                if instruction.is(inst.opcode) && instruction.takes_plain_ids(words.len()) {
+                    self.body.routine.learn(inst, self.m.def(made));
+                }
+                (made, Some(instruction))
             }
         };
         if inst.id != 0 {

@@ -9,6 +9,7 @@ mod function;
 mod ids;
 mod notes;
 mod operands;
+mod routine;
 mod structurize;
 mod symbols;
 mod types;

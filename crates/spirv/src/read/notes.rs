@@ -30,8 +30,8 @@ pub(super) struct Notes {
 impl Notes {
     fn of(&self, target: Id, member: Option<u32>) -> Range<usize> {
         let key = |note: &Note| (note.target, note.member);
-        self.all.partition_point(|note| key(note) < (target, member))
-            ..self.all.partition_point(|note| key(note) <= (target, member))
+        let start = self.all.partition_point(|note| key(note) < (target, member));
+        start..start + self.all[start..].iter().take_while(|note| key(note) == (target, member)).count()
     }
 
     fn sort(&mut self) {

@@ -7,7 +7,7 @@ use super::Reader;
 use super::binary::Inst;
 use super::ids::{Id, Literal, Meaning};
 use crate::enums::literal_attr;
-use crate::grammar::{Count, Cursor, Instruction, Kind, Set, Slot};
+use crate::grammar::{Cursor, Instruction, Kind, Set, Slot};
 use crate::instruction::def_in;
 use crate::{Opcode, Operand};
 
@@ -54,15 +54,19 @@ impl<'b> Reader<'b> {
 
     /// The string that starts `words`, and how many of them it takes.
     fn string(&mut self, words: &[u32]) -> Result<(Raw, usize)> {
-        let bytes: Vec<u8> =
-            words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+        let end = words
+            .iter()
+            .position(|word| word.to_le_bytes().contains(&0))
+            .map_or(words.len(), |last| last + 1);
+        let bytes: SmallVec<[[u8; 4]; 16]> = words[..end].iter().map(|word| word.to_le_bytes()).collect();
+        let bytes = bytes.as_flattened().split(|&byte| byte == 0).next().unwrap_or_default();
         let length = bytes.len() / 4 + 1;
         if length > words.len() {
             return Err(self.error("a string runs to the end of the instruction, with no zero byte"));
         }
-        let text = match String::from_utf8(bytes) {
-            Ok(text) => self.m.string_attr(&text),
-            Err(other) => self.m.intern_attr(AttrKind::Bytes(other.into_bytes().into())),
+        let text = match str::from_utf8(bytes) {
+            Ok(text) => self.m.string_attr(text),
+            Err(_) => self.m.intern_attr(AttrKind::Bytes(bytes.into())),
         };
         Ok((Raw::Text(text), length))
     }
@@ -104,19 +108,10 @@ impl<'b> Reader<'b> {
         words: &[u32],
     ) -> Result<Op> {
         let def = def_in(instruction.set, instruction.opcode.into());
-        // Most instructions have only plain ids, whose number the verifier checks.
-        let ids = instruction.slots().iter().take_while(|slot| slot.kind == Kind::IdRef);
-        if ids.map(|slot| if slot.count == Count::Any { words.len() } else { 1 }).sum::<usize>()
-            >= words.len()
-        {
-            let mut values = std::mem::take(&mut self.body.operands);
-            for &id in words {
-                values.push(self.value(id)?);
-            }
-            let op = self.builder(place).op(def, &values, result.as_slice(), spvlower_ir::Attrs::EMPTY);
-            values.clear();
-            self.body.operands = values;
-            return Ok(op);
+        // The verifier checks how many there are.
+        if instruction.takes_plain_ids(words.len()) {
+            let values = self.values(words)?;
+            return Ok(self.builder(place).op(def, &values, result.as_slice(), spvlower_ir::Attrs::EMPTY));
         }
         let mut operands = SmallVec::<[Operand; 8]>::new();
         for operand in self.decode(instruction.slots(), words)? {
@@ -135,7 +130,11 @@ impl<'b> Reader<'b> {
 
     #[inline]
     pub(super) fn values(&mut self, ids: &[Id]) -> Result<SmallVec<[Value; 8]>> {
-        ids.iter().map(|&id| self.value(id)).collect()
+        let mut values = SmallVec::new();
+        for &id in ids {
+            values.push(self.value(id)?);
+        }
+        Ok(values)
     }
 
     /// The enumerant that `id` stands for, if it is a plain constant and an attribute can spell it.

@@ -79,9 +79,9 @@ pub(crate) fn print_conditional(op: BranchConditional, p: &mut Printer<'_>) {
     if let Some(weights) = op.branch_weights(m) {
         p.list(" [", weights.iter().filter_map(|&weight| m.as_int(weight)), "]", Printer::integer);
     }
-    for (index, &block) in m.successors(op.op()).iter().enumerate() {
+    for (block, values) in m.edges(op.op()) {
         p.text(", ");
-        p.successor_with_operands(block, m.successor_operands(op.op(), index));
+        p.successor_with_operands(block, values);
     }
 }
 
@@ -111,11 +111,11 @@ pub(crate) fn print_switch(op: Switch, p: &mut Printer<'_>) {
     p.newline();
     p.text("  default: ");
     p.successor_with_operands(op.default_target(m), op.default_arguments(m));
-    for (index, (literal, &block)) in op.cases(m).into_iter().zip(op.targets(m)).enumerate() {
+    for (literal, (block, values)) in op.cases(m).into_iter().zip(m.edges(op.op()).skip(1)) {
         p.text(",");
         p.newline();
         p.list("  ", [literal], ": ", Printer::integer);
-        p.successor_with_operands(block, m.successor_operands(op.op(), index + 1));
+        p.successor_with_operands(block, values);
     }
     p.newline();
     p.text("]");

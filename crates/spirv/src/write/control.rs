@@ -3,7 +3,7 @@
 //! A region's first block continues the block that its op is in, and what follows the op continues its last block.
 
 use smallvec::SmallVec;
-use spvlower_ir::{Attr, Block, Op, Region, Result};
+use spvlower_ir::{Attr, Block, Op, Region, Result, Value};
 
 use super::section::Words;
 use super::{Id, Writer, Written, writer_error};
@@ -37,14 +37,14 @@ enum State {
 }
 
 /// A branch that gives a block its arguments.
-pub(super) struct Edge {
+pub(super) struct Edge<'m> {
     pub to: Block,
     pub from: Id,
     pub branch: Op,
-    pub first_operand: usize,
+    pub passed: &'m [Value],
 }
 
-impl Writer<'_> {
+impl<'m> Writer<'m> {
     fn label(&mut self, block: Block) -> Id {
         if self.body.places[block.index()].label == 0 {
             self.body.places[block.index()].label = self.fresh();
@@ -207,8 +207,8 @@ impl Writer<'_> {
         }
         let mut detours = Vec::new();
         let mut labels = Words::new();
-        for index in 0..m.successors(op).len() {
-            labels.push(self.edge(op, index, &mut detours));
+        for edge in m.edges(op) {
+            labels.push(self.edge(op, edge, &mut detours));
         }
         if m.is::<Branch>(op) {
             self.body.code.put(Opcode::Branch, &[labels[0]]);
@@ -230,36 +230,29 @@ impl Writer<'_> {
     /// Records an edge, and returns the label to branch to.
     ///
     /// A phi has one value for each block, so a second edge with other arguments takes a detour through a new one.
-    fn edge(&mut self, branch: Op, index: usize, detours: &mut Vec<(Id, Id)>) -> Id {
-        let (m, to) = (self.m, self.m.successors(branch)[index]);
+    fn edge(&mut self, branch: Op, (to, passed): (Block, &'m [Value]), detours: &mut Vec<(Id, Id)>) -> Id {
         let label = self.label(to);
         let place = &mut self.body.places[to.index()];
         if place.state == State::Unseen {
             place.state = State::Reached;
         }
-        if m.args(to).is_empty() {
+        if self.m.args(to).is_empty() {
             return label;
         }
-        let operands = m.successor_operand_range(branch, index);
         let earlier = self.body.edges.get(place.latest_edge as usize);
         let (from, target) = match earlier.filter(|edge| edge.branch == branch && edge.to == to) {
             None => {
                 place.latest_edge = self.body.edges.len() as u32;
                 (self.body.label, label)
             }
-            Some(edge)
-                if m.operands(branch)[edge.first_operand..]
-                    .starts_with(&m.operands(branch)[operands.clone()]) =>
-            {
-                return label;
-            }
+            Some(edge) if edge.passed == passed => return label,
             Some(_) => {
                 let detour = self.fresh();
                 detours.push((detour, label));
                 (detour, detour)
             }
         };
-        self.body.edges.push(Edge { to, from, branch, first_operand: operands.start });
+        self.body.edges.push(Edge { to, from, branch, passed });
         target
     }
 

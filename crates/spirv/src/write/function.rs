@@ -19,7 +19,7 @@ use crate::ops::*;
 const MOST_PARAMETERS: usize = 255;
 
 /// The state of the function that is being written.
-pub(super) struct Body {
+pub(super) struct Body<'m> {
     pub code: Section,
     variables: Section,
     /// By block.
@@ -28,7 +28,7 @@ pub(super) struct Body {
     pub label: Id,
     pub first_label: Id,
     /// The branches to blocks that have arguments.
-    pub edges: Vec<Edge>,
+    pub edges: Vec<Edge<'m>>,
     /// Those blocks, each with where in `code` its phis go.
     pub phis: Vec<(usize, Block)>,
     /// The blocks that a [`Label`] numbers.
@@ -39,7 +39,7 @@ pub(super) struct Body {
     pub line: Option<[u32; 3]>,
 }
 
-impl Body {
+impl Body<'_> {
     pub fn new(m: &Module) -> Self {
         Body {
             code: Section::default(),
@@ -250,14 +250,13 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn phis(&mut self, block: Block, edges: &[Edge]) -> Written {
+    fn phis(&mut self, block: Block, edges: &[Edge<'_>]) -> Written {
         let m = self.m;
         for (index, &argument) in m.args(block).iter().enumerate() {
             let mut operands = Words::from_slice(&[self.ty(m.type_of(argument))?, self.define(argument)]);
             self.need_to_pass(m.type_of(argument), true)?;
             for edge in edges {
-                operands
-                    .extend([self.value(m.operands(edge.branch)[edge.first_operand + index])?, edge.from]);
+                operands.extend([self.value(edge.passed[index])?, edge.from]);
             }
             let opcode = if edges.is_empty() { Opcode::Undef } else { Opcode::Phi };
             self.out.functions.put_parts(opcode as u16, &[&operands])?;

@@ -133,7 +133,7 @@ struct Writer<'m> {
     constants: constants::Constants,
     symbols: symbols::Symbols,
     templates: instruction::Templates,
-    body: function::Body,
+    body: function::Body<'m>,
     narrow: needs::Narrow,
 }
 

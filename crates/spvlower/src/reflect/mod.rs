@@ -234,6 +234,7 @@ pub struct DynamicValue {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "meaning", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "a dimension counts from 0, the outermost")]
+#[non_exhaustive]
 pub enum Meaning {
     /// The size of a dimension.
     Size { dimension: usize },

@@ -72,12 +72,13 @@ impl Writer<'_, '_> {
     }
 
     fn literal(&mut self, text: &str) {
-        let clings = if self.after_punctuation { ">)}]," } else { "<>(){}[]," };
-        if self.wants_space && text != " " && !(text.len() <= 1 && clings.contains(text)) {
+        let opens = matches!(text.as_bytes(), b"" | b" " | b"<" | b"(" | b"{" | b"[");
+        let closes = matches!(text.as_bytes(), b"" | b" " | b">" | b")" | b"}" | b"]" | b",");
+        if self.wants_space && !closes && (self.after_punctuation || !opens) {
             self.p.text(" ");
         }
         self.p.text(text);
-        self.wants_space = !(text.len() <= 1 && "<({[ ".contains(text));
+        self.wants_space = !opens;
         self.after_punctuation = !text.bytes().next().is_some_and(starts_identifier);
     }
 

@@ -17,9 +17,9 @@ const LONGEST_CYCLE: usize = 1 << 16;
 #[derive(Default)]
 pub(super) struct Aliases {
     /// By type: its text, or its alias.
-    texts: Vec<Option<Box<str>>>,
+    texts: Vec<Option<Box<[u8]>>>,
     /// Present while types are being spelled.
-    definitions: Option<String>,
+    definitions: Option<Vec<u8>>,
     count: usize,
     /// The types that are being written, outermost first.
     open: Vec<Type>,
@@ -32,7 +32,7 @@ impl Printer<'_> {
     /// Writes the definitions of the aliases.
     pub(super) fn define_aliases(&mut self) {
         self.aliases.texts = vec![None; self.m.type_bound()];
-        self.aliases.definitions = Some(String::new());
+        self.aliases.definitions = Some(Vec::new());
         for ty in (0..self.m.type_bound()).map(Type::at) {
             if let TypeKind::Dialect(def, _) = self.m.type_kind(ty) {
                 self.dialect_type(ty, def);
@@ -44,7 +44,7 @@ impl Printer<'_> {
 
     pub(super) fn dialect_type(&mut self, ty: Type, def: &TypeDef) {
         if let Some(Some(text)) = self.aliases.texts.get(ty.index()) {
-            return self.out.push_str(text);
+            return self.out.extend_from_slice(text);
         }
         let (start, level) = (self.out.len(), self.aliases.open.len());
         let outer_reach = self.aliases.reach.replace(usize::MAX);
@@ -76,8 +76,9 @@ impl Printer<'_> {
             let alias =
                 format!("!{}_{}", stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), aliases.count);
             aliases.count += 1;
-            aliases.definitions.get_or_insert_default().extend([&alias, " = ", &self.out[start..], "\n"]);
-            self.out.replace_range(start.., &alias);
+            let definition = [alias.as_bytes(), b" = ", &self.out[start..], b"\n"].concat();
+            aliases.definitions.get_or_insert_default().extend(definition);
+            self.out.splice(start.., alias.bytes());
         }
         aliases.texts[ty.index()] = Some(self.out[start..].into());
     }

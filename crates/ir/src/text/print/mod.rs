@@ -3,7 +3,9 @@
 mod affine;
 mod aliases;
 mod attrs;
+mod names;
 mod ops;
+mod short;
 mod templates;
 mod types;
 
@@ -29,12 +31,14 @@ pub struct Printer<'m> {
     /// The module.
     pub m: &'m Module,
     options: PrintOptions,
-    out: String,
+    out: Vec<u8>,
     sink: Option<(&'m mut dyn io::Write, io::Result<()>)>,
     /// Types and attributes are cut short once the buffer is this long.
     limit: usize,
     indent: usize,
-    names: ops::Names,
+    names: names::Names,
+    /// By block: its number in its region.
+    block_numbers: Vec<u32>,
     aliases: aliases::Aliases,
     templates: templates::Templates,
 }
@@ -57,7 +61,7 @@ impl Module {
     pub fn to_text(&self, op: Op, options: PrintOptions) -> String {
         let mut p = Printer::new(self, options);
         p.operation(op);
-        p.out
+        p.into_text()
     }
 
     /// A type for a message, cut short if it is long.
@@ -78,11 +82,11 @@ impl Module {
     fn show(&self, print: impl FnOnce(&mut Printer<'_>)) -> String {
         let mut p = Printer { limit: SHOWN_BYTES, ..Printer::new(self, PrintOptions::default()) };
         print(&mut p);
-        if p.is_full() {
-            p.out.truncate(p.out.floor_char_boundary(SHOWN_BYTES));
-            p.text("...");
+        let mut text = p.into_text();
+        if text.len() > SHOWN_BYTES {
+            text.replace_range(text.floor_char_boundary(SHOWN_BYTES).., "...");
         }
-        p.out
+        text
     }
 }
 
@@ -97,14 +101,19 @@ impl<'m> Printer<'m> {
         Self {
             m,
             options,
-            out: String::new(),
+            out: Vec::new(),
             sink: None,
             limit: usize::MAX,
             indent: 0,
-            names: ops::Names::default(),
+            names: names::Names::default(),
+            block_numbers: Vec::new(),
             aliases: aliases::Aliases::default(),
             templates: templates::Templates::default(),
         }
+    }
+
+    fn into_text(self) -> String {
+        String::from_utf8(self.out).expect("only whole characters are written")
     }
 
     fn is_full(&self) -> bool {
@@ -114,7 +123,7 @@ impl<'m> Printer<'m> {
     fn flush(&mut self) {
         if let Some((writer, outcome)) = &mut self.sink {
             if outcome.is_ok() {
-                *outcome = writer.write_all(self.out.as_bytes());
+                *outcome = writer.write_all(&self.out);
             }
             self.out.clear();
         }
@@ -123,7 +132,7 @@ impl<'m> Printer<'m> {
     /// Text as it is.
     #[inline]
     pub fn text(&mut self, text: &str) {
-        self.out.push_str(text);
+        self.out.extend_from_slice(text.as_bytes());
     }
 
     /// An integer.
@@ -139,21 +148,21 @@ impl<'m> Printer<'m> {
 
     /// A string literal. Whatever is not printable ASCII is escaped.
     pub fn string(&mut self, bytes: impl AsRef<[u8]>) {
-        self.out.push('"');
+        self.text("\"");
         for &byte in bytes.as_ref() {
             match byte {
                 b'\\' => self.text("\\\\"),
-                b' '..=b'~' if byte != b'"' => self.out.push(byte.into()),
+                b' '..=b'~' if byte != b'"' => self.out.push(byte),
                 _ => self.display(format_args!("\\{byte:02X}")),
             }
         }
-        self.out.push('"');
+        self.text("\"");
     }
 
     /// Anything that can be displayed.
     pub fn display(&mut self, value: impl fmt::Display) {
-        // Writing to a string cannot fail.
-        let _ = fmt::Write::write_fmt(&mut self.out, format_args!("{value}"));
+        // Writing to a vector cannot fail.
+        let _ = io::Write::write_fmt(&mut self.out, format_args!("{value}"));
     }
 
     /// A bare identifier where `text` is one, and else a string.
@@ -200,8 +209,7 @@ impl<'m> Printer<'m> {
     #[inline]
     pub fn newline(&mut self) {
         // Past this depth, more indentation would make the text grow as the square of the nesting.
-        const SPACES: &str = "                                                                ";
-        self.text("\n");
-        self.text(&SPACES[..SPACES.len().min(2 * self.indent)]);
+        const DEEPEST: &[u8; 63] = b"\n                                                              ";
+        self.prefix(DEEPEST, 1 + 2 * self.indent);
     }
 }

@@ -1,8 +1,9 @@
-//! Ops, regions and the names of values and blocks.
+//! Ops, blocks and regions.
 
 use std::borrow::Borrow;
 
 use super::Printer;
+use super::names::Names;
 use crate::builtin::{ModuleOp, Unregistered};
 use crate::def::SEGMENT_SIZES;
 use crate::memo::{Key, Memo};
@@ -12,16 +13,6 @@ use crate::*;
 
 /// The buffer goes to the writer once it is this long.
 const FLUSH_BYTES: usize = 1 << 16;
-
-/// Values are numbered as they are first mentioned. The results of one op share a number.
-#[derive(Default)]
-pub(super) struct Names {
-    /// By value: its number plus one, or 0.
-    values: Vec<u32>,
-    blocks: Vec<u32>,
-    next_result: u32,
-    next_argument: u32,
-}
 
 /// What a region's text leaves out.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,9 +24,9 @@ enum Elide {
 
 impl Printer<'_> {
     pub(super) fn operation(&mut self, op: Op) {
-        self.names.values = vec![0; self.m.value_bound()];
-        self.names.blocks = vec![0; self.m.block_bound()];
-        self.templates.memo = Some(Memo::new(self.m));
+        self.names = Names::new(self.m);
+        self.block_numbers = vec![0; self.m.block_bound()];
+        self.templates.memo = Memo::new(self.m);
         if op == self.m.root() {
             self.define_aliases();
         }
@@ -43,22 +34,16 @@ impl Printer<'_> {
         self.text("\n");
     }
 
+    #[inline]
     fn op(&mut self, op: Op) {
         let (m, def) = (self.m, self.m.def(op));
-        self.result_names(op);
+        self.result_names(m.results(op));
         if def.has(Traits::ISOLATED) {
-            // The numbers given inside the op are given again after it, so an operand needs its own first.
-            let length = self.out.len();
-            self.values(m.operands(op));
-            self.out.truncate(length);
-        }
-        let counters = (self.names.next_result, self.names.next_argument);
-        match Key::of(m, op).filter(|_| def.has(Traits::BY_TYPES)) {
-            Some(key) => self.by_template(op, key),
-            None => self.spell(op),
-        }
-        if def.has(Traits::ISOLATED) {
-            (self.names.next_result, self.names.next_argument) = counters;
+            self.isolated(op);
+        } else if let Some(key) = def.has(Traits::BY_TYPES).then(|| Key::of(m, op)).flatten() {
+            self.by_template(op, key);
+        } else {
+            self.spell(op);
         }
         if self.options.locations {
             self.op_location(op);
@@ -68,7 +53,18 @@ impl Printer<'_> {
         }
     }
 
+    /// The numbers given inside the op are given again after it, so an operand needs its own first.
+    fn isolated(&mut self, op: Op) {
+        let length = self.out.len();
+        self.values(self.m.operands(op));
+        self.out.truncate(length);
+        let counters = self.names.next;
+        self.spell(op);
+        self.names.next = counters;
+    }
+
     /// Writes what follows the results of `op`.
+    #[inline(never)]
     pub(super) fn spell(&mut self, op: Op) {
         let (m, def) = (self.m, self.m.def(op));
         // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
@@ -85,17 +81,6 @@ impl Printer<'_> {
                 print(op, self);
             }
             _ => self.generic(op),
-        }
-    }
-
-    fn result_names(&mut self, op: Op) {
-        let results = self.m.results(op);
-        if let Some(first) = results.get(0) {
-            self.numbered(first, false);
-            if results.len() > 1 {
-                self.list(":", [results.len()], "", Self::integer);
-            }
-            self.text(" = ");
         }
     }
 
@@ -141,37 +126,6 @@ impl Printer<'_> {
         self.text(")");
     }
 
-    /// A use of a value.
-    #[inline]
-    pub fn value(&mut self, value: Value) {
-        let (m, start) = (self.m, self.out.len());
-        match m.value_def(value) {
-            ValueDef::Result(op) if m.results(op).len() > 1 => {
-                self.numbered(m.result(op), false);
-                self.list("#", [value.index() - m.result(op).index()], "", Self::integer);
-            }
-            ValueDef::Argument(block) => self.numbered(value, m.prev_block(block).is_none()),
-            _ => self.numbered(value, false),
-        }
-        if let Some(named) = &mut self.templates.named {
-            named.push((value, start..self.out.len()));
-        }
-    }
-
-    #[inline]
-    fn numbered(&mut self, value: Value, is_entry_argument: bool) {
-        let Names { values, next_result, next_argument, .. } = &mut self.names;
-        let (prefix, next) = if is_entry_argument { ("%arg", next_argument) } else { ("%", next_result) };
-        let Some(number) = values.get_mut(value.index()) else { return };
-        if *number == 0 {
-            *next += 1;
-            *number = *next;
-        }
-        let number = *number - 1;
-        self.text(prefix);
-        self.integer(number);
-    }
-
     /// Values with commas between them.
     #[inline]
     pub fn values(&mut self, values: impl IntoIterator<Item = impl Borrow<Value>>) {
@@ -206,7 +160,7 @@ impl Printer<'_> {
     /// `^name`
     pub fn block(&mut self, block: Block) {
         self.text("^bb");
-        self.integer(self.names.blocks.get(block.index()).copied().unwrap_or(0));
+        self.integer(self.block_numbers.get(block.index()).copied().unwrap_or(0));
     }
 
     /// `^name` or `^name(%a : i32)`.
@@ -267,7 +221,7 @@ impl Printer<'_> {
     fn region_eliding(&mut self, region: Region, elide: Elide) {
         let m = self.m;
         for (number, block) in (0..).zip(m.blocks(region)) {
-            self.names.blocks[block.index()] = number;
+            self.block_numbers[block.index()] = number;
         }
         let implicit =
             m.region_owner(region).and_then(|op| m.def(op).terminator).filter(|_| elide != Elide::Nothing);

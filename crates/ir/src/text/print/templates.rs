@@ -3,22 +3,24 @@
 use smallvec::SmallVec;
 
 use super::Printer;
+use super::short::Short;
 use crate::memo::{Key, Memo};
 use crate::*;
 
-/// The text of an op without its operands.
-#[derive(Clone, Default)]
-pub(super) struct Template {
-    text: String,
-    /// Where in the text an operand goes, and which.
-    gaps: SmallVec<[(u32, u32); 4]>,
+const PIECE_BYTES: usize = 32;
+
+/// Some of an op's text, and the position of the operand that follows it.
+#[derive(Clone)]
+pub(super) struct Piece {
+    text: Short<PIECE_BYTES>,
+    operand: Option<u8>,
 }
 
 type Mentions = SmallVec<[(Value, std::ops::Range<usize>); 4]>;
 
 #[derive(Default)]
 pub(super) struct Templates {
-    pub memo: Option<Memo<Template>>,
+    pub memo: Memo<Vec<Piece>>,
     /// While an op is written to become a template: each value that it has named, and where.
     pub named: Option<Mentions>,
 }
@@ -27,37 +29,41 @@ impl Printer<'_> {
     /// Writes what follows the results of `op`, for which `key` stands.
     #[inline]
     pub(super) fn by_template(&mut self, op: Op, key: Key) {
-        let Some(mut memo) = self.templates.memo.take() else { return self.spell(op) };
-        match memo.slot(key) {
-            (Some(own), template) if *own == key => {
-                let mut written = 0;
-                for &(at, operand) in &template.gaps {
-                    self.text(&template.text[written..at as usize]);
-                    self.value(self.m.operands(op)[operand as usize]);
-                    written = at as usize;
+        let mut memo = std::mem::take(&mut self.templates.memo);
+        match memo.get(&key) {
+            Some(template) => {
+                let operands = self.m.operands(op);
+                for piece in template {
+                    self.short(&piece.text);
+                    piece.operand.inspect(|&position| self.name(operands[usize::from(position)]));
                 }
-                self.text(&template.text[written..]);
             }
-            (own, template) => *own = self.record(op, template).map(|()| key),
+            None => self.record(op).into_iter().for_each(|template| memo.insert(key, template)),
         }
-        self.templates.memo = Some(memo);
+        self.templates.memo = memo;
     }
 
     /// Writes `op`, and makes its template unless it names a value that is not just one of its operands.
-    fn record(&mut self, op: Op, template: &mut Template) -> Option<()> {
-        let mut copied = self.out.len();
+    #[inline(never)]
+    fn record(&mut self, op: Op) -> Option<Vec<Piece>> {
+        let (mut template, mut copied) = (Vec::new(), self.out.len());
         self.templates.named = Some(SmallVec::new());
         self.spell(op);
-        template.text.clear();
-        template.gaps.clear();
         for (value, range) in self.templates.named.take()? {
             let mut positions = (0..).zip(self.m.operands(op)).filter(|operand| *operand.1 == value);
             let (position, _) = positions.next().filter(|_| positions.next().is_none())?;
-            template.text.push_str(&self.out[copied..range.start]);
-            template.gaps.push((template.text.len() as u32, position));
+            append(&mut template, &self.out[copied..range.start], Some(position));
             copied = range.end;
         }
-        template.text.push_str(&self.out[copied..]);
-        Some(())
+        append(&mut template, &self.out[copied..], None);
+        Some(template)
     }
+}
+
+fn append(template: &mut Vec<Piece>, mut text: &[u8], operand: Option<u8>) {
+    while let Some((start, rest @ [_, ..])) = text.split_at_checked(PIECE_BYTES) {
+        template.push(Piece { text: Short::new(start), operand: None });
+        text = rest;
+    }
+    template.push(Piece { text: Short::new(text), operand });
 }

@@ -152,8 +152,7 @@ fn edges(m: &Module, op: Op, numbers: &FxHashMap<Block, usize>) -> Result<Vec<Ed
         let cases = switch.cases(m).map(|(case, block, arguments)| (Some(case), block, arguments));
         std::iter::once((None, switch.default_dest(m), switch.default_arguments(m))).chain(cases).collect()
     } else if m.is::<cf::Br>(op) || m.is::<cf::CondBr>(op) || m.is::<ub::Unreachable>(op) {
-        let successors = m.successors(op).iter().enumerate();
-        successors.map(|(index, &block)| (None, block, m.successor_operands(op, index))).collect()
+        m.edges(op).map(|(block, arguments)| (None, block, arguments)).collect()
     } else {
         return Err(m.error(op, "ends a block, but is no branch or return that can be structured"));
     };
