@@ -11,7 +11,11 @@ pub fn check_text(text: &str) {
 }
 
 /// A binary is refused, or else it prints as text that reads back the same, and writing it does not panic.
+/// Nor does printing it before it is verified.
 pub fn check_binary(bytes: &[u8]) {
+    let mut unverified = spirv::ReadOptions::default();
+    unverified.verify = false;
+    drop(spirv::deserialize_with("any.spv", bytes, unverified).map(|module| module.to_string()));
     if let Ok(module) = spirv::deserialize("any.spv", bytes) {
         assert_reads_back(&module);
         drop(spirv::serialize(&module));

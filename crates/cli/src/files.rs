@@ -72,6 +72,11 @@ impl Output {
         Ok(new(name, Box::new(file), false, pending))
     }
 
+    /// Whether what is written goes unseen unless it is committed.
+    pub fn is_provisional(&self) -> bool {
+        self.pending.is_some()
+    }
+
     /// Lets `write` add to the output.
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
         let written = write(&mut self.writer).and_then(|()| self.writer.flush());

@@ -1,10 +1,14 @@
 //! `spvlower translate`: the `spirv` dialect to a binary, or back.
 
+use std::thread;
+
 use clap::{ArgGroup, Args};
+use spvlower::Module;
+use spvlower::ir::text::PrintOptions;
 use spvlower::spirv::{self, ReadOptions, WriteOptions};
 
 use crate::files::{self, Output};
-use crate::report::Outcome;
+use crate::report::{Failure, Outcome};
 use crate::text::TextOptions;
 
 #[derive(Args)]
@@ -39,24 +43,42 @@ pub fn run(options: &Options) -> Outcome {
                 return output.write_words(&words);
             }
             let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            text.print_with(deserialize("<binary>", &bytes)?, printing, output)
+            text.print_with(deserialize("<binary>", &bytes, true)?, printing, output)
         });
     }
     let input = files::read_bytes(&text.input)?;
-    let module = deserialize(&input.name, &input.contents)?;
     let mut output = Output::create(&text.output)?;
-    text.print_with(module, printing, &mut output)?;
+    if output.is_provisional() {
+        let module = deserialize(&input.name, &input.contents, false)?;
+        if print_while_verifying(&module, printing, &mut output)? {
+            // The process is about to end, which frees it faster.
+            std::mem::forget(module);
+            return output.commit();
+        }
+        output = Output::create(&text.output)?;
+    }
+    text.print_with(deserialize(&input.name, &input.contents, true)?, printing, &mut output)?;
     output.commit()
 }
 
-fn serialize(module: &spvlower::Module, lines: bool) -> Outcome<Vec<u32>> {
+/// Returns whether the module is sound.
+fn print_while_verifying(module: &Module, printing: PrintOptions, output: &mut Output) -> Outcome<bool> {
+    thread::scope(|scope| {
+        let verifier = crate::worker().spawn_scoped(scope, || module.verify().is_ok());
+        let verifier = verifier.map_err(|error| Failure::io("start a thread", &error))?;
+        output.write(|out| module.write_text(module.root(), printing, out))?;
+        Ok(verifier.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+fn serialize(module: &Module, lines: bool) -> Outcome<Vec<u32>> {
     let mut options = WriteOptions::default();
     (options.names, options.lines) = (true, lines);
     Ok(spirv::serialize_with(module, spirv::ops::ModuleOp::only(module)?, options)?)
 }
 
-fn deserialize(file: &str, bytes: &[u8]) -> Outcome<spvlower::Module> {
+fn deserialize(file: &str, bytes: &[u8], verify: bool) -> Outcome<Module> {
     let mut options = ReadOptions::default();
-    options.nesting_limit = crate::NESTING_LIMIT;
+    (options.nesting_limit, options.verify) = (crate::NESTING_LIMIT, verify);
     Ok(spirv::deserialize_with(file, bytes, options)?)
 }

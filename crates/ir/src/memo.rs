@@ -11,7 +11,8 @@ use crate::*;
 /// All that the fields of a small op are checked by, and all that matters of one with [`Traits::BY_TYPES`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
-    def: NonZeroUsize,
+    /// The address of the definition, plus a small number for those of regions and successors.
+    kind: NonZeroUsize,
     /// The attributes, the result's type and four operands' types, two to a word. An absent type is 0.
     /// An op with variants has its own in place of the fourth operand.
     rest: (u64, u64, u64),
@@ -21,9 +22,12 @@ impl Key {
     #[inline(always)] // The key then stays in registers.
     pub fn of(m: &Module, op: Op) -> Option<Self> {
         let data = &m.ops[op];
-        if data.results.len() > 1 || data.nest.is_some() {
-            return None;
-        }
+        let nest = match data.nest.map(|nest| (m.nests[nest].regions.len(), m.nests[nest].successors.len())) {
+            _ if data.results.len() > 1 => return None,
+            None => 0,
+            Some((regions @ 0..2, successors @ 0..4)) => regions << 2 | successors,
+            Some(_) => return None,
+        };
         let ty = |value: Value| m.type_of(value).index() as u64 + 1;
         let (first, mut second) = match *m.operands(op) {
             [] => (0, 0),
@@ -37,7 +41,7 @@ impl Key {
             second |= u64::from(variant(op, m)?) << 32;
         }
         let own = (data.attrs.index() as u64) << 32 | data.results.get(0).map_or(0, ty);
-        Some(Key { def: NonNull::from(data.def).addr(), rest: (own, first, second) })
+        Some(Key { kind: NonNull::from(data.def).addr().saturating_add(nest), rest: (own, first, second) })
     }
 }
 

@@ -69,4 +69,11 @@ fn a_binary_goes_to_text_and_back() {
 
     folder.write("cut.spv", &folder.read("half.spv")[..48]);
     folder.refuses("translate --deserialize-spirv cut.spv", 1, "cut.spv: word ");
+
+    // `OpFAdd` becomes `OpIAdd`, which only the verifier minds.
+    let mut words = folder.read("half.spv").as_chunks::<4>().0.to_vec();
+    words.iter_mut().find(|word| **word == [129, 0, 5, 0]).unwrap()[0] = 128;
+    folder.write("mixed.spv", words.as_flattened());
+    folder.refuses("translate --deserialize-spirv mixed.spv -o first.mlir", 1, "'spirv.IAdd' needs integers");
+    assert_eq!(again.as_bytes(), folder.read("first.mlir"));
 }

@@ -72,7 +72,8 @@ impl Walk<'_> {
         };
         let (m, def) = (self.m, self.m.def(op));
         let is_checked_by_key = def.has(Traits::BY_TYPES) || !has_own_checks(def);
-        (is_checked_by_key && !def.has(Traits::TERMINATOR) && def.parents.is_empty())
+        let stands_alone = m.ops[op].nest.is_none() && !def.has(Traits::TERMINATOR) && def.parents.is_empty();
+        (is_checked_by_key && stands_alone)
             && m.operands(op).iter().all(is_in_sight)
             && Key::of(m, op).is_some_and(|key| self.seen.get(&key).is_some())
     }

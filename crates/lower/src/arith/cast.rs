@@ -1,6 +1,6 @@
 //! The conversions between number types.
 
-use spvlower_dialects::arith::{self, Rounding};
+use spvlower_dialects::arith::{self, FastMath, Rounding};
 use spvlower_ir::{FloatKind, Op};
 use spvlower_rewrite::Outcome;
 
@@ -22,9 +22,12 @@ pub(super) fn populate(patterns: &mut Patterns) {
         .add_for(arith::SIToFP::DEF, |op, m| to_float(op, m, |[x], kind| x.signed_to_float(kind)))
         .add_for(arith::UIToFP::DEF, |op, m| to_float(op, m, |[x], kind| x.unsigned_to_float(kind)))
         .add_for(arith::ExtF::DEF, |op, m| to_float(op, m, |[x], kind| x.convert(kind)))
-        .add(|op: arith::TruncF, m| {
-            let mode = op.rounding(&m).unwrap_or(Rounding::NearestEven);
-            to_float(op.op(), m, |[x], kind| x.convert_rounding(kind, mode))
+        .add(|op: arith::TruncF, m| match op.rounding(&m) {
+            Some(mode) => to_float(op.op(), m, |[x], kind| x.convert_rounding(kind, mode)),
+            None if FastMath::of(&m, op.op()).contains(FastMath::AFN) => {
+                to_float(op.op(), m, |[x], kind| x.convert_loosely(kind))
+            }
+            None => to_float(op.op(), m, |[x], kind| x.convert(kind)),
         })
         .add_for(arith::ScalingExtF::DEF, |op, m| {
             to_float(op, m, |[x, scale], kind| x.convert(kind) * scale.convert(SCALE).convert(kind))

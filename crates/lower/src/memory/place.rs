@@ -166,9 +166,11 @@ impl<'e> Place<'e> {
     /// The scalar in the low bits of `stored`.
     #[inline]
     pub(super) fn decode(&self, stored: Num<'e>) -> Num<'e> {
-        match stored.element() == self.element {
-            true => stored,
-            false => stored.to_bits().truncate(self.element.width()).reinterpret(self.element),
+        match (stored.element(), self.element) {
+            (own, wanted) if own == wanted => stored,
+            // Its byte is 0 or 1, so there is nothing to mask.
+            (Element::Int(8), Element::BOOL) => stored.ne(0),
+            _ => stored.to_bits().truncate(self.element.width()).reinterpret(self.element),
         }
     }
 

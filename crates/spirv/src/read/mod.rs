@@ -31,11 +31,14 @@ pub struct ReadOptions {
     pub structurize: bool,
     /// The [nesting limit](Module::nesting_limit). Deeper constructs stay flat, and deeper types are an error.
     pub nesting_limit: usize,
+    /// Whether the result is verified. It is on by default. Without it, the result may be printed and verified, and
+    /// nothing more until it has passed. If it fails, read the binary again with this on: that may succeed.
+    pub verify: bool,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        ReadOptions { structurize: true, nesting_limit: Module::DEFAULT_NESTING_LIMIT }
+        ReadOptions { structurize: true, nesting_limit: Module::DEFAULT_NESTING_LIMIT, verify: true }
     }
 }
 
@@ -62,8 +65,8 @@ pub fn deserialize(file: &str, bytes: &[u8]) -> Result<Module> {
 pub fn deserialize_with(file: &str, bytes: &[u8], options: ReadOptions) -> Result<Module> {
     let binary = Binary::new(file, bytes)?;
     let module = Reader::new(&binary, options).read()?;
-    match module.verify() {
-        Ok(()) => Ok(module),
+    match options.verify.then(|| module.verify()).transpose() {
+        Ok(_) => Ok(module),
         // Code that never runs may use any value, which a region may not. And a true error is clearer without them.
         Err(_) if options.structurize => {
             drop(module);
@@ -187,32 +190,45 @@ impl<'b> Reader<'b> {
     }
 
     fn outline(&mut self) -> Result<Outline> {
-        let (mut outline, mut open_function) = (Outline::default(), None);
-        let mut at = Binary::HEADER;
+        let (mut outline, mut at) = (Outline::default(), Binary::HEADER);
         while at < self.binary.words.len() {
-            let inst = self.visit(at)?;
-            if inst.info.yields != Yields::Nothing {
-                self.ids.define(inst.id, at, open_function.is_none()).map_err(|why| self.error(why))?;
-            }
-            match (inst.opcode, open_function) {
-                (Opcode::Function, Some(_)) => return Err(self.error("a function begins inside another")),
-                (Opcode::FunctionEnd, Some(_)) => open_function = None,
-                (_, Some(_)) => {}
-                (Opcode::EntryPoint | Opcode::ExecutionMode | Opcode::ExecutionModeId, None) => {
+            let inst = self.note_definition(at, true)?;
+            match inst.opcode {
+                Opcode::EntryPoint | Opcode::ExecutionMode | Opcode::ExecutionModeId => {
                     outline.entry_points.push(at as u32);
                 }
-                (_, None) if self.add_notes(inst)? => {}
-                (opcode, None) => {
-                    outline.globals.push(at as u32);
-                    open_function = (opcode == Opcode::Function).then_some(at);
-                }
+                _ if self.add_notes(inst)? => {}
+                _ => outline.globals.push(at as u32),
             }
+            at = if inst.opcode == Opcode::Function { self.outline_function(inst)? } else { inst.end() };
+        }
+        Ok(outline)
+    }
+
+    /// Returns the offset of what follows the function.
+    #[inline(never)]
+    fn outline_function(&mut self, head: Inst<'b>) -> Result<usize> {
+        let mut at = head.end();
+        while at < self.binary.words.len() {
+            let inst = self.note_definition(at, false)?;
             at = inst.end();
+            match inst.opcode {
+                Opcode::Function => return Err(self.error("a function begins inside another")),
+                Opcode::FunctionEnd => return Ok(at),
+                _ => {}
+            }
         }
-        match open_function {
-            Some(at) => Err(self.binary.error(at, "the binary ends inside this function")),
-            None => Ok(outline),
+        Err(self.binary.error(head.at, "the binary ends inside this function"))
+    }
+
+    /// The instruction at `at`. The id that it defines, if any, is now known to be there.
+    #[inline(always)]
+    fn note_definition(&mut self, at: usize, is_global: bool) -> Result<Inst<'b>> {
+        let inst = self.visit(at)?;
+        if inst.info.yields != Yields::Nothing {
+            self.ids.define(inst.id, at, is_global).map_err(|why| self.error(why))?;
         }
+        Ok(inst)
     }
 
     /// Reads the capabilities, the extensions and the memory model.

@@ -146,6 +146,12 @@ impl<'m> Writer<'m> {
             let why = format!("it is nested more than {DEEPEST} deep, which is SPIR-V's limit");
             return Err(writer_error(self.m, op, why));
         }
+        // As from `mlir-translate`, a function that starts with a selection branches to its header.
+        if self.m.is::<Selection>(op) && self.body.code.0.is_empty() {
+            let header = self.fresh();
+            self.body.code.put(Opcode::Branch, &[header]);
+            self.open(header);
+        }
         self.region(op, self.m.regions(op)[0])?;
         self.body.depth -= 1;
         Ok(())

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use spvlower_ir::Location;
-use spvlower_spirv::{Opcode, deserialize, serialize};
+use spvlower_spirv::{Opcode, ReadOptions, deserialize, deserialize_with, serialize};
 
 use crate::{SAMPLES, binary, bytes, instructions, parse, read, write};
 
@@ -82,6 +82,9 @@ fn check_mutants(samples: &[Vec<u32>], cases: u32) {
         let mut words = samples[sample].clone();
         let spans: Vec<_> = instructions(&words).iter().map(|each| each.0..each.0 + 1 + each.2.len()).collect();
         mutations.into_iter().for_each(|mutation| mutate(&mut words, &spans, mutation));
+        let mut unverified = ReadOptions::default();
+        unverified.verify = false;
+        drop(deserialize_with("test.spv", &bytes(&words), unverified).map(|m| m.to_string()));
         match read(&words) {
             Err(error) => {
                 let location = &error.diagnostics()[0].location;

@@ -37,6 +37,15 @@ fn a_literal_extends_its_sign_only_if_its_type_is_signed() {
 }
 
 #[test]
+fn a_function_that_starts_with_a_selection_branches_to_it_once() {
+    let body = "spirv.mlir.selection {\nspirv.BranchConditional %c, ^then, ^merge
+        ^then:\nspirv.Return\n^merge:\nspirv.mlir.merge\n}\nspirv.Return";
+    let words = write(&function("(%c: i1)", body));
+    assert_eq!(all(&words, Opcode::Branch).len(), 1);
+    assert_eq!(serialize(&crate::read(&words).unwrap()).unwrap(), words);
+}
+
+#[test]
 fn two_edges_to_one_block_share_an_entry_of_its_phi_only_if_they_agree() {
     for (second, entries) in [("%a", 1), ("%b", 2)] {
         let body = format!(

@@ -114,6 +114,19 @@ fn a_narrow_integer_is_extended_only_where_that_matters() {
 }
 
 #[test]
+fn a_fast_truncation_to_a_native_type_is_one_instruction() {
+    let Some(target) = TestTarget::full() else { return };
+    let body = "%x = memref.load %in[%i] : memref<2xf32>
+        %narrow = arith.truncf %x fastmath<fast> : f32 to f16
+        memref.store %narrow, %out[%i] : memref<2xf16>";
+    let source = kernel("%in: memref<2xf32>, %out: memref<2xf16>", 2, body);
+    let text = disassemble(&target.compile(&source));
+    assert_eq!(["OpFConvert", "OpFunctionCall"].map(|name| text.matches(name).count()), [1, 0], "{text}");
+    let found = target.run(&source, [1; 3], &[Arg::buffer(&[1.5f32, -3.0]), Arg::zeros::<f16>(2)]);
+    assert_eq!(found.get::<f16>(1), [1.5, -3.0].map(f16::from_f32));
+}
+
+#[test]
 fn a_type_that_cannot_be_had_is_named() {
     let Some(target) = TestTarget::minimal() else { return };
     let (float, int) = (["f32", "extf", "addf", "truncf"], ["i32", "extsi", "addi", "trunci"]);

@@ -11,6 +11,7 @@ mod types;
 
 use std::{fmt, io};
 
+use crate::memo::Memo;
 use crate::text::{continues_identifier, starts_identifier};
 use crate::*;
 
@@ -41,6 +42,8 @@ pub struct Printer<'m> {
     block_numbers: Vec<u32>,
     aliases: aliases::Aliases,
     templates: templates::Templates,
+    /// The ops whose fields were found sound.
+    sound: Memo<()>,
 }
 
 /// The longest type or attribute that a message spells out.
@@ -109,6 +112,7 @@ impl<'m> Printer<'m> {
             block_numbers: Vec::new(),
             aliases: aliases::Aliases::default(),
             templates: templates::Templates::default(),
+            sound: Memo::default(),
         }
     }
 

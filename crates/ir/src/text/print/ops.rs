@@ -26,7 +26,7 @@ impl Printer<'_> {
     pub(super) fn operation(&mut self, op: Op) {
         self.names = Names::new(self.m);
         self.block_numbers = vec![0; self.m.block_bound()];
-        self.templates.memo = Memo::new(self.m);
+        (self.templates.memo, self.sound) = (Memo::new(self.m), Memo::new(self.m));
         if op == self.m.root() {
             self.define_aliases();
         }
@@ -40,7 +40,10 @@ impl Printer<'_> {
         self.result_names(m.results(op));
         if def.has(Traits::ISOLATED) {
             self.isolated(op);
-        } else if let Some(key) = def.has(Traits::BY_TYPES).then(|| Key::of(m, op)).flatten() {
+        } else if def.has(Traits::BY_TYPES)
+            && m.ops[op].nest.is_none()
+            && let Some(key) = Key::of(m, op)
+        {
             self.by_template(op, key);
         } else {
             self.spell(op);
@@ -69,7 +72,7 @@ impl Printer<'_> {
         let (m, def) = (self.m, self.m.def(op));
         // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
         let is_custom = !self.options.generic
-            && check_fields(m, op).is_ok()
+            && self.has_sound_fields(op)
             && def.prints_custom.is_none_or(|fits| fits(op, m));
         match (&def.plan().format, def.syntax) {
             (Some(Ok(format)), _) if is_custom => {
@@ -82,6 +85,16 @@ impl Printer<'_> {
             }
             _ => self.generic(op),
         }
+    }
+
+    fn has_sound_fields(&mut self, op: Op) -> bool {
+        let key = Key::of(self.m, op);
+        if key.is_some_and(|key| self.sound.get(&key).is_some()) {
+            return true;
+        }
+        let is_sound = check_fields(self.m, op).is_ok();
+        key.filter(|_| is_sound).inspect(|&key| self.sound.insert(key, ()));
+        is_sound
     }
 
     fn custom_name(&mut self, op: Op) {
