@@ -169,7 +169,7 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_operands(&mut self, user: Op, operands: &[Value]) -> u32 {
         let first = self.operands.len() as u32;
         for &value in operands {

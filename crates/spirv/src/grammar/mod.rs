@@ -191,12 +191,6 @@ impl Instruction {
         self.slots.of(&SLOTS)
     }
 
-    /// Whether the first `count` operands can only be plain ids.
-    pub fn takes_plain_ids(&self, count: usize) -> bool {
-        let ids = self.slots().iter().take_while(|slot| slot.kind == Kind::IdRef);
-        ids.map(|slot| if slot.count == Count::Any { count } else { 1 }).sum::<usize>() >= count
-    }
-
     pub fn needs(&self) -> &'static Needs {
         &NEEDS[usize::from(self.needs)]
     }

@@ -9,7 +9,7 @@ use spvlower_ir::{
 use super::Reader;
 use super::binary::Inst;
 use super::ids::{Entry, Id};
-use super::routine::Routine;
+use super::shapes::Shapes;
 use super::structurize::{self, Construct, Node};
 use crate::decoration::{self, ARGUMENT_DECORATION, ARGUMENT_PREFIX};
 use crate::grammar::{Kind, Yields};
@@ -29,7 +29,7 @@ struct Incoming {
 #[derive(Default)]
 pub(super) struct Body {
     /// The offsets of its first and last instructions.
-    pub span: std::ops::Range<u32>,
+    span: std::ops::Range<u32>,
     nodes: Vec<Node>,
     /// Sorted by edge, and then in the order of the phis.
     incoming: Vec<Incoming>,
@@ -39,7 +39,7 @@ pub(super) struct Body {
     imports: Vec<Option<(&'static OpDef, Type, Attrs)>>,
     /// Room for the operands of one op.
     pub operands: Vec<Value>,
-    pub routine: Routine,
+    pub shapes: Shapes,
 }
 
 impl Body {
@@ -50,15 +50,17 @@ impl Body {
 }
 
 impl<'b> Reader<'b> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, id: Id) -> Result<Value> {
         match *self.ids.get(id) {
             Entry { function, value: Some(value), .. } if function == self.body.span.start => Ok(value),
-            entry => self.first_use(id, entry),
+            _ => self.first_use(id),
         }
     }
 
-    fn first_use(&mut self, id: Id, entry: Entry) -> Result<Value> {
+    #[inline(never)]
+    fn first_use(&mut self, id: Id) -> Result<Value> {
+        let entry = *self.ids.get(id);
         let value = if entry.is_global {
             // The op is shared by the whole function, so it belongs to no line.
             let line = self.line.take();
@@ -92,7 +94,7 @@ impl<'b> Reader<'b> {
     }
 
     #[inline]
-    fn define(&mut self, id: Id, value: Value) {
+    pub(super) fn define(&mut self, id: Id, value: Value) {
         let entry = self.ids.entry(id);
         entry.function = self.body.span.start;
         if let Some(earlier) = entry.value.replace(value) {
@@ -119,7 +121,7 @@ impl<'b> Reader<'b> {
         let mut open: Option<(usize, Id)> = None;
         while at < self.body.span.end as usize {
             if let Some((node, _)) = open
-                && let Some(length) = self.routine_statement(at, self.body.nodes[node].block)
+                && let Some(length) = self.known_statement(at, self.body.nodes[node].block)?
             {
                 at += length;
                 continue;
@@ -241,6 +243,7 @@ impl<'b> Reader<'b> {
     }
 
     /// Reads an instruction that is inside the block with number `node`.
+    #[inline(never)]
     fn statement(&mut self, inst: Inst<'b>, node: usize) -> Result<()> {
         let end = Cursor::End(self.body.nodes[node].block);
         let ty = if inst.info.yields == Yields::Value { self.ty(inst.ty)? } else { Type::NONE };
@@ -255,10 +258,8 @@ impl<'b> Reader<'b> {
             _ => {
                 let (instruction, words) = self.unwrap_extended(inst)?;
                 let result = (inst.info.yields != Yields::Nothing).then_some(ty);
-                let made = self.build(end, instruction, result, words)?;
-                if instruction.is(inst.opcode) && instruction.takes_plain_ids(words.len()) {
-                    self.body.routine.learn(inst, self.m.def(made));
-                }
+                let (made, is_value) = self.build(end, instruction, result, words)?;
+                is_value.inspect(|is_value| self.learn_shape(inst, made, is_value));
                 (made, Some(instruction))
             }
         };
@@ -340,7 +341,8 @@ impl<'b> Reader<'b> {
         match (inst.opcode, inst.operands) {
             (Opcode::Branch, &[target]) => {
                 let (block, values) = self.edge(from, target)?;
-                Branch::build(&mut self.builder(end), &values, block);
+                let branch = self.builder(end).op(Branch::DEF, &values, &[], Attrs::EMPTY);
+                self.m.set_successors(branch, &[block]);
             }
             (Opcode::BranchConditional, &[condition, yes, no, ref weights @ ..]) => {
                 let (condition, yes, no) =

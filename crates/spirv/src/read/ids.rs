@@ -179,8 +179,16 @@ impl<'b> Reader<'b> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self, id: Id) -> Result<Type> {
+        match self.ids.peek(id) {
+            Some(Meaning::Type(ty)) => Ok(ty),
+            _ => self.later_type(id),
+        }
+    }
+
+    #[cold]
+    fn later_type(&mut self, id: Id) -> Result<Type> {
         match self.meaning(id)? {
             Meaning::Type(ty) => Ok(ty),
             _ => Err(self.misused(id, "a type")),

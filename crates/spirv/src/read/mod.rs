@@ -9,7 +9,7 @@ mod function;
 mod ids;
 mod notes;
 mod operands;
-mod routine;
+mod shapes;
 mod structurize;
 mod symbols;
 mod types;

@@ -135,8 +135,10 @@ impl Reader<'_> {
     }
 
     fn name_in(&mut self, words: &[u32]) -> Result<Option<spvlower_ir::Attr>> {
-        let name = self.attributes(&Instruction::core(Opcode::Name).slots()[1..], words)?[0];
-        Ok((self.m.as_str(name) != Some("")).then_some(name))
+        match self.string(words)? {
+            (_, length) if length < words.len() => Err(self.error("the instruction goes on after its name")),
+            (name, _) => Ok((self.m.as_str(name) != Some("")).then_some(name)),
+        }
     }
 
     /// The first name of `id`, if it is text. This reads none of its decorations, which may refer to anything.

@@ -29,7 +29,7 @@ impl<'b> Reader<'b> {
                 return Err(self.error(format!("the instruction has {} words too many", words.len())));
             };
             let (operand, length) = match kind {
-                Kind::LiteralString => self.string(words)?,
+                Kind::LiteralString => self.string(words).map(|(text, length)| (Raw::Text(text), length))?,
                 Kind::LiteralContextDependentNumber => {
                     let words = words.iter().map(|&word| i64::from(word.cast_signed()));
                     let length = words.len();
@@ -53,7 +53,7 @@ impl<'b> Reader<'b> {
     }
 
     /// The string that starts `words`, and how many of them it takes.
-    fn string(&mut self, words: &[u32]) -> Result<(Raw, usize)> {
+    pub(super) fn string(&mut self, words: &[u32]) -> Result<(Attr, usize)> {
         let end = words
             .iter()
             .position(|word| word.to_le_bytes().contains(&0))
@@ -68,7 +68,7 @@ impl<'b> Reader<'b> {
             Ok(text) => self.m.string_attr(text),
             Err(_) => self.m.intern_attr(AttrKind::Bytes(bytes.into())),
         };
-        Ok((Raw::Text(text), length))
+        Ok((text, length))
     }
 
     /// An attribute for each operand, as in a `spirv.mlir.declare`.
@@ -98,24 +98,18 @@ impl<'b> Reader<'b> {
         Ok((inst.info, inst.operands))
     }
 
-    /// Makes the op for `instruction` at `place`.
-    #[inline]
+    /// Makes the op for `instruction` at `place`. Also says which words are plain values, if the others are settled
+    /// by themselves.
     pub(super) fn build(
         &mut self,
         place: Place,
         instruction: &'static Instruction,
         result: Option<Type>,
         words: &[u32],
-    ) -> Result<Op> {
-        let def = def_in(instruction.set, instruction.opcode.into());
-        // The verifier checks how many there are.
-        if instruction.takes_plain_ids(words.len()) {
-            let values = self.values(words)?;
-            return Ok(self.builder(place).op(def, &values, result.as_slice(), spvlower_ir::Attrs::EMPTY));
-        }
-        let mut operands = SmallVec::<[Operand; 8]>::new();
-        for operand in self.decode(instruction.slots(), words)? {
-            operands.push(match operand {
+    ) -> Result<(Op, Option<SmallVec<[bool; 8]>>)> {
+        let (mut operands, mut is_value) = (SmallVec::<[Operand; 8]>::new(), SmallVec::new());
+        for raw in self.decode(instruction.slots(), words)? {
+            let operand = match raw {
                 Raw::Id(Kind::IdType, id) => Operand::Type(self.ty(id)?),
                 Raw::Id(kind, id) => match self.enumerant(kind, id) {
                     Some(word) => Operand::Literal(word),
@@ -123,9 +117,17 @@ impl<'b> Reader<'b> {
                 },
                 Raw::Word(_, word) => Operand::Literal(word),
                 Raw::Text(attr) => Operand::String(attr),
+            };
+            operands.push(operand);
+            is_value.extend(match (raw, operand) {
+                (Raw::Id(Kind::IdRef, _), _) => Some(true),
+                (_, Operand::Id(_) | Operand::String(_)) => None,
+                _ => Some(false),
             });
         }
-        Ok(crate::instruction(&mut self.builder(place), def, result, &operands))
+        let def = def_in(instruction.set, instruction.opcode.into());
+        let op = crate::instruction(&mut self.builder(place), def, result, &operands);
+        Ok((op, (is_value.len() == words.len()).then_some(is_value)))
     }
 
     #[inline]
