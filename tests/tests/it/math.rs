@@ -140,6 +140,24 @@ fn every_function_is_the_right_one_in_every_tier() {
     }
 }
 
+#[test]
+fn fast_erf_stays_close_and_ends_at_one() {
+    let Some(target) = TestTarget::minimal() else { return };
+    let body = "%x = memref.load %io[%i] : memref<128xf32>
+        %r = math.erf %x fastmath<fast> : f32
+        memref.store %r, %io[%i] : memref<128xf32>";
+    let far = [-1e30, -50.0, 50.0, 1e30];
+    let operands: Vec<f64> = (-62..62).map(|step| f64::from(step) / 12.0).chain(far).collect();
+    let source = kernel("%io: memref<128xf32>", 128, body);
+    let results = Format::F32.read(&target.run(&source, [1; 3], &[Format::F32.buffer(&operands)]), 0);
+    for (x, got) in operands.into_iter().zip(results) {
+        let exact = (function("erf").reference)(x, 0.0);
+        let is_right =
+            if x.abs() > 4.0 { got == x.signum() } else { (got - exact).abs() <= exact.abs() / 2048.0 };
+        assert!(is_right, "erf({x}) is {got}");
+    }
+}
+
 /// The values, repeated until they fill their workgroups.
 fn filled<T: Element>(values: &[T]) -> Arg {
     let count = values.len().next_multiple_of(WIDTH);

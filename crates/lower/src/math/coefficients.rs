@@ -224,6 +224,13 @@ pub(super) const SHORT_ERF: &[f64] = &[
     -0.002620620420202613,
 ];
 
+/// `erf(x) = x P(z), where z = x^2`.
+/// From 0.0000 to 6.7600, with a relative error of 2^-12.9.
+pub(super) const FAST_ERF: &[f64] = &[
+    1.1282316446304321, -0.37416574358940125, 0.10822883993387222, -0.022524874657392502,
+    0.0031090204138308764, -0.0002494770451448858, 8.671509931446053e-6,
+];
+
 /// `erfc(a) = e^(-a^2) t P(t), where t = 1 / (a + 2)`.
 /// From 0.0769 to 0.5000, with a relative error of 2^-15.1.
 pub(super) const SHORT_ERFC: &[f64] = &[

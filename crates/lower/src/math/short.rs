@@ -8,7 +8,7 @@ use std::f64::consts::{FRAC_2_SQRT_PI, FRAC_PI_2, LN_2, LOG10_2};
 use spvlower_spirv::Gl;
 
 use super::Promise;
-use super::coefficients::{SHORT_ERF, SHORT_ERFC, SHORT_LOG2};
+use super::coefficients::{FAST_ERF, SHORT_ERF, SHORT_ERFC, SHORT_LOG2};
 use super::float::{Octant, at_most, gl, least_normal, negated_where, polynomial, times_sign, two_to};
 use crate::Num;
 
@@ -113,19 +113,17 @@ pub(super) fn atanh(x: Num<'_>) -> Num<'_> {
     near_zero(x.abs(), x, gl(Gl::Atanh, [x]))
 }
 
-/// erf of a magnitude, with a small absolute error. At 4 it is already 1.
-fn rising_erf(a: Num<'_>) -> Num<'_> {
-    let a = gl(Gl::NMin, [a, a.like(4.0)]);
-    1.0 - gl(Gl::Exp2, [a * polynomial(SHORT_ERF, a)])
-}
-
+/// Past its range the polynomial keeps rising, so the clamp takes over.
 pub(super) fn fast_erf(x: Num<'_>) -> Num<'_> {
-    gl(Gl::FSign, [x]) * rising_erf(x.abs())
+    gl(Gl::NClamp, [x * polynomial(FAST_ERF, x * x), x.like(-1.0), x.like(1.0)])
 }
 
 pub(super) fn erf(x: Num<'_>) -> Num<'_> {
     let a = x.abs();
-    near_zero(a, x * FRAC_2_SQRT_PI, gl(Gl::FSign, [x]) * rising_erf(a))
+    // At 4 it is already 1.
+    let bounded = gl(Gl::NMin, [a, a.like(4.0)]);
+    let rising = 1.0 - gl(Gl::Exp2, [bounded * polynomial(SHORT_ERF, bounded)]);
+    near_zero(a, x * FRAC_2_SQRT_PI, gl(Gl::FSign, [x]) * rising)
 }
 
 /// At 11 it is already 0.

@@ -136,7 +136,7 @@ fn precise(polynomial: &Polynomial) -> String {
     per_format(polynomial.name, &format!("`{}`", polynomial.meaning), [0, 1].map(field))
 }
 
-/// A polynomial of the default tier, which is for f32 alone.
+/// A polynomial of the default or the fast tier, which is for f32 alone.
 fn short(name: &str, meaning: &str, range: (f64, f64), accuracy: usize, goal: fn(&Real) -> Goal) -> String {
     let fit = Grid::new(range, goal).fit(accuracy, FORMATS[0].1);
     let (summary, list) = (summary(&fit, range), list(&fit.coefficients, ""));
@@ -214,6 +214,10 @@ fn short_polynomials() -> Vec<String> {
             // The floor keeps the fit close where `rest` vanishes, so that erf reaches 1.
             let weight = (&rest / (1 - &rest) + real(1e-4)) * a * real(2.0).ln();
             Goal { value: rest.log2() / a, weight }
+        }),
+        short("FAST_ERF", "erf(x) = x P(z), where z = x^2", (0.0, 6.76), 12, |z| {
+            let x = sqrt(z);
+            tail(1 - erfc(&x), &real(0.0), x)
         }),
         short("SHORT_ERFC", erfc_meaning, (1.0 / 13.0, 0.5), 14, |t| {
             tail(scaled_erfc(&(1 / t - 2)), &real(0.0), t.clone())
