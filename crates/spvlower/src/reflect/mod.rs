@@ -230,11 +230,10 @@ pub struct DynamicValue {
     pub meaning: Meaning,
 }
 
-/// A part of a [`Layout`].
+/// A part of a [`Layout`]. A host must pass each, so there will be no others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "meaning", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "a dimension counts from 0, the outermost")]
-#[non_exhaustive]
 pub enum Meaning {
     /// The size of a dimension.
     Size { dimension: usize },
