@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use spvlower_ir::{Module, Value, Values};
+use spvlower_dialects::vector::{Extract, ExtractStridedSlice};
+use spvlower_ir::{Module, Op, Value, Values};
 use spvlower_spirv::{Opcode, Operand};
 
 use crate::Emitter;
@@ -174,7 +175,16 @@ pub(super) struct Patched<'e> {
 
 impl<'e> Patched<'e> {
     pub(super) fn of(e: Emitter<'e>, value: Value) -> Self {
-        Self { e, layout: layout_of(e, value), values: e.values(value) }
+        /// Shorter lists are cheaper to copy than to check.
+        const LONG: usize = 64;
+        let layout = layout_of(e, value);
+        let values = e.rewrite(|rw| {
+            match layout.count() >= LONG && ends_with(rw, value, rw.op(), |made| rw.mapped(made).is_some()) {
+                true => rw.take_values(value),
+                false => rw.values(value),
+            }
+        });
+        Self { e, layout, values }
     }
 
     /// Replaces the chunk at `index` by what `change` makes of it.
@@ -187,6 +197,24 @@ impl<'e> Patched<'e> {
 
     /// Gives it to the source value `result`.
     pub(super) fn finish(self, result: Value) {
-        self.e.map(result, &self.values);
+        self.e.rewrite(|rw| rw.give_values(result, self.values));
     }
+}
+
+/// Whether `value` is made shortly before `op`, which uses it once, and its only other users are converted extractions
+/// between the two.
+fn ends_with(m: &Module, value: Value, op: Op, is_converted: impl Fn(Value) -> bool) -> bool {
+    const NEAR: usize = 64;
+    let uses_in = |user: Op| m.operands(user).iter().filter(|&&operand| operand == value).count();
+    let mut uses = 1;
+    for earlier in std::iter::successors(m.prev_op(op), |&op| m.prev_op(op)).take(NEAR) {
+        if m.producer(value) == Some(earlier) {
+            return m.uses(value).nth(uses).is_none();
+        }
+        let extracts = m.is::<Extract>(earlier) || m.is::<ExtractStridedSlice>(earlier);
+        if extracts && is_converted(m.result(earlier)) {
+            uses += uses_in(earlier);
+        }
+    }
+    false
 }

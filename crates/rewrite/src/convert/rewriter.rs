@@ -160,6 +160,16 @@ impl<C: TypeConverter> Rewriter<'_, C> {
         self.state.values.insert(old, new);
     }
 
+    /// As [`values`](Self::values), where nothing will ask for those of `old` again. A long list is then not copied.
+    pub fn take_values(&mut self, old: Value) -> Values {
+        self.state.values.take_list(old).unwrap_or_else(|| self.values(old))
+    }
+
+    /// As [`map`](Self::map), with no copy of a long list.
+    pub fn give_values(&mut self, old: Value, new: Values) {
+        self.state.values.insert_list(old, new);
+    }
+
     /// Gives `block` the arguments that stand for its own, unless it has them, and returns them. The old ones go
     /// when the sweep ends.
     pub fn convert_signature(&mut self, block: Block) -> Values {

@@ -34,16 +34,30 @@ impl ValueMap {
 
     #[inline]
     pub fn insert(&mut self, old: Value, new: &[Value]) {
+        match *new {
+            [value] => self.set(old, Entry::One(value)),
+            _ => self.insert_list(old, Values::from_slice(new)),
+        }
+    }
+
+    pub fn insert_list(&mut self, old: Value, new: Values) {
+        self.lists.push(new);
+        self.set(old, Entry::Many(self.lists.len() as u32 - 1));
+    }
+
+    /// Removes what stands for `old`, if that is a list.
+    pub fn take_list(&mut self, old: Value) -> Option<Values> {
+        let Entry::Many(list) = *self.by_value.get(old.index())? else { return None };
+        self.by_value[old.index()] = Entry::Unmapped;
+        Some(std::mem::take(&mut self.lists[list as usize]))
+    }
+
+    #[inline]
+    fn set(&mut self, old: Value, entry: Entry) {
         if old.index() >= self.by_value.len() {
             self.by_value.resize(old.index() + 1, Entry::Unmapped);
         }
-        self.by_value[old.index()] = match *new {
-            [value] => Entry::One(value),
-            _ => {
-                self.lists.push(Values::from_slice(new));
-                Entry::Many(self.lists.len() as u32 - 1)
-            }
-        };
+        self.by_value[old.index()] = entry;
         self.mapped.push(old);
     }
 

@@ -1,7 +1,7 @@
-//! What is refused, and how.
+//! What is refused, and how, and what comes near.
 
 use spvlower::Compiler;
-use spvlower_tests::kernel;
+use spvlower_tests::{Arg, TestTarget, kernel};
 
 #[test]
 fn refusals_name_the_cause() {
@@ -36,4 +36,30 @@ fn refusals_name_the_cause() {
         let error = Compiler::new().compile_text("test.mlir", text).unwrap_err().to_string();
         assert!(error.contains(message), "expected `{message}`, got:\n{error}");
     }
+}
+
+#[test]
+fn a_chain_of_inserts_into_a_long_vector_leaves_its_earlier_links_whole() {
+    let Some(target) = TestTarget::minimal() else { return };
+    let link = |k: usize| {
+        let (from, next) = (k * 7, k + 1);
+        format!(
+            "%x{k} = vector.extract %v{k}[{from}] : i32 from !v
+             %v{next} = vector.insert %x{k}, %v{k}[{}] : i32 into !v\n",
+            from + 7
+        )
+    };
+    let links: String = (0..30).map(link).collect();
+    let body = format!(
+        "%v0 = vector.load %a[%i] : memref<256xi32>, !v\n{links}
+         vector.store %v30, %a[%i] : memref<256xi32>, !v
+         vector.store %v10, %b[%i] : memref<256xi32>, !v"
+    );
+    let source =
+        format!("!v = vector<256xi32>\n{}", kernel("%a: memref<256xi32>, %b: memref<256xi32>", 1, &body));
+    let after = |links: i32| {
+        (0..256).map(|at| if at % 7 == 0 && at <= 7 * links { 0 } else { at }).collect::<Vec<_>>()
+    };
+    let found = target.run(&source, [1; 3], &[Arg::buffer(&after(0)), Arg::zeros::<i32>(256)]);
+    assert_eq!([0, 1].map(|buffer| found.get::<i32>(buffer)), [after(30), after(10)]);
 }
