@@ -39,6 +39,27 @@ fn a_built_module_compiles_as_its_text_does() {
 }
 
 #[test]
+fn built_transfers_check_their_bounds() {
+    let module = build(|b, [padding, at, floats]| {
+        let ty = b.vector_type(&[4], Type::F32);
+        let lanes = vector::TransferRead::padded(b, floats, &[at], padding, ty);
+        let roots = math::Sqrt::emit(b, lanes);
+        vector::TransferWrite::clipped(b, roots, floats, &[at]);
+    });
+    let text = "gpu.module @kernels {
+      gpu.func @main(%padding: f32, %at: index, %floats: memref<?xf32>)
+          kernel attributes {known_block_size = array<i32: 4, 2, 1>} {
+        %lanes = vector.transfer_read %floats[%at], %padding : memref<?xf32>, vector<4xf32>
+        %roots = math.sqrt %lanes : vector<4xf32>
+        vector.transfer_write %roots, %floats[%at] : vector<4xf32>, memref<?xf32>
+        gpu.return
+      }
+    }";
+    let compiler = Compiler::new();
+    assert_eq!(compiler.compile(module).unwrap(), compiler.compile_text("text.mlir", text).unwrap());
+}
+
+#[test]
 fn helpers_tables_spaces_and_affine_regions_need_no_text() {
     let mut module = Module::new();
     let table = module.memref_type(&[2], Type::I32);
