@@ -2,6 +2,8 @@
 
 use spvlower_spirv::*;
 
+use crate::{parse, shader};
+
 #[test]
 fn every_instruction_has_a_sound_op_that_leads_back_to_it() {
     let core =
@@ -12,5 +14,24 @@ fn every_instruction_has_a_sound_op_that_leads_back_to_it() {
     assert_eq!(defs.len(), 863 + 81 + 162);
     for def in defs.iter().chain(DIALECT.ops()) {
         def.check().unwrap();
+    }
+}
+
+/// The struct `name` of a ring in which each points to the next, as MLIR spells it: `open` get no second body.
+fn ring(name: usize, length: usize, open: &[usize]) -> String {
+    if open.contains(&name) {
+        return format!("!spirv.struct<S{name}>");
+    }
+    let next = ring((name + 1) % length, length, &[open, &[name]].concat());
+    format!("!spirv.struct<S{name}, (!spirv.ptr<{next}, Uniform>)>")
+}
+
+#[test]
+fn structs_that_point_to_each_other_are_spelled_whole_from_each_of_them() {
+    for length in 1..5 {
+        let variable =
+            |at| format!("  spirv.GlobalVariable @v{at} : !spirv.ptr<{}, Uniform>", ring(at, length, &[]));
+        let text = shader(&(0..length).map(variable).collect::<Vec<_>>().join("\n"));
+        assert_eq!(parse(&text).to_string().trim_end(), text);
     }
 }

@@ -4,6 +4,8 @@
 
 use std::cell::Cell;
 
+use rustc_hash::FxHashMap;
+
 use super::Printer;
 use crate::def::TypeDef;
 use crate::*;
@@ -11,8 +13,10 @@ use crate::*;
 /// The longest text of a type that has no alias: if aliases were asked for, and if not.
 const SHORT: usize = 72;
 const LONG: usize = 4096;
-/// MLIR wants each type of a cycle spelled out along every path to it. Past this many bytes, that is given up.
+/// MLIR wants each type of a cycle spelled out along every path to it. That is given up past this many bytes for one
+/// type, or this many types on all paths together.
 const LONGEST_CYCLE: usize = 1 << 16;
+const MOST_STEPS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Aliases {
@@ -25,7 +29,30 @@ pub(super) struct Aliases {
     open: Vec<Type>,
     /// The position there of the outermost one that the innermost has led back to.
     reach: Cell<usize>,
+    /// The types that have led back to one that is still open.
+    unclosed: Vec<Type>,
+    /// Types that lead to each other have the same entry, which is one of them.
+    cycles: FxHashMap<Type, Type>,
+    steps: usize,
     is_tangled: bool,
+}
+
+impl Aliases {
+    /// The text of `ty`, unless it spells out a body that is being written: MLIR refuses a body inside itself.
+    fn text_here(&self, m: &Module, ty: Type) -> Option<&[u8]> {
+        let text = self.texts.get(ty.index())?.as_deref()?;
+        let cycle = |ty: &Type| self.cycles.get(ty);
+        let mut around =
+            self.open.iter().rev().take_while(|open| cycle(open).is_some_and(|c| Some(c) == cycle(&ty)));
+        (self.is_tangled || !around.any(|&open| m.type_body(open).is_some())).then_some(text)
+    }
+
+    /// Records that the unclosed types from `first` on are in a cycle with `ty`.
+    fn close_cycle(&mut self, ty: Type, first: usize) {
+        if first < self.unclosed.len() {
+            self.cycles.extend(self.unclosed.drain(first..).chain([ty]).map(|member| (member, ty)));
+        }
+    }
 }
 
 impl Printer<'_> {
@@ -43,10 +70,10 @@ impl Printer<'_> {
     }
 
     pub(super) fn dialect_type(&mut self, ty: Type, def: &TypeDef) {
-        if let Some(Some(text)) = self.aliases.texts.get(ty.index()) {
+        if let Some(text) = self.aliases.text_here(self.m, ty) {
             return self.out.extend_from_slice(text);
         }
-        let (start, level) = (self.out.len(), self.aliases.open.len());
+        let (start, level, unclosed) = (self.out.len(), self.aliases.open.len(), self.aliases.unclosed.len());
         let outer_reach = self.aliases.reach.replace(usize::MAX);
         self.text("!");
         self.text(def.name);
@@ -58,7 +85,13 @@ impl Printer<'_> {
         let aliases = &mut self.aliases;
         let is_closed = aliases.reach.get() >= level;
         aliases.reach.set(aliases.reach.get().min(outer_reach));
-        aliases.is_tangled |= !is_closed && self.out.len() > LONGEST_CYCLE;
+        if is_closed {
+            aliases.close_cycle(ty, unclosed);
+        } else {
+            aliases.unclosed.push(ty);
+            aliases.steps += 1;
+            aliases.is_tangled |= self.out.len() > LONGEST_CYCLE || aliases.steps > MOST_STEPS;
+        }
         if aliases.definitions.is_some() && (is_closed || (aliases.is_tangled && !aliases.open.contains(&ty)))
         {
             self.remember(ty, def, start);
