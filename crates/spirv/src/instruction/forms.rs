@@ -7,7 +7,13 @@ use crate::grammar::{Instruction, Set};
 use crate::types::{self, Pointer, SampledImage};
 use crate::{Cl, Gl, Opcode};
 
-type Infer = fn(&mut Module, &OpState) -> Option<Types>;
+/// How a result's type follows from the operands.
+#[derive(Clone, Copy)]
+pub(super) struct Infer {
+    pub types: fn(&mut Module, &OpState) -> Option<Types>,
+    /// Whether an op has that type. If not, its format would lose the one that it has.
+    pub holds: fn(&Signature<'_>) -> bool,
+}
 
 /// How an op is written, and which types it takes.
 #[derive(Clone, Copy)]
@@ -55,17 +61,33 @@ fn only(ty: Option<Type>) -> Option<Types> {
     ty.map(|ty| Types::from_slice(&[ty]))
 }
 
-const FIRST: Infer = |m, state| only(type_in(m, state, "a"));
-const SECOND: Infer = |m, state| only(type_in(m, state, "b"));
-const THIRD: Infer = |m, state| only(type_in(m, state, "c"));
-const MASK: Infer = |m, state| only(type_in(m, state, "a").map(|ty| m.with_scalar(ty, Type::I1)));
-const POINTEE: Infer = |m, state| only(Some(Pointer::of(m, type_in(m, state, "a")?)?.pointee));
-const ELEMENT: Infer = |m, state| only(m.element_type(type_in(m, state, "a")?));
-const IMAGE: Infer = |m, state| only(Some(SampledImage::of(m, type_in(m, state, "a")?)?.image));
-const PART: Infer = |m, state| {
-    let indices = m.as_array(state.attr(m, "indices")?)?.iter().map(|&index| m.read_attr(index));
-    only(types::descend(m, type_in(m, state, "a")?, indices).ok())
+const FIRST: Infer = Infer { types: |m, state| only(type_in(m, state, "a")), holds: |s| s.keeps_type(0) };
+const SECOND: Infer = Infer { types: |m, state| only(type_in(m, state, "b")), holds: |s| s.keeps_type(1) };
+const THIRD: Infer = Infer { types: |m, state| only(type_in(m, state, "c")), holds: |s| s.keeps_type(2) };
+const MASK: Infer = Infer {
+    types: |m, state| only(type_in(m, state, "a").map(|ty| m.with_scalar(ty, Type::I1))),
+    holds: |s| s.is_test(),
 };
+const POINTEE: Infer = Infer {
+    types: |m, state| only(Some(Pointer::of(m, type_in(m, state, "a")?)?.pointee)),
+    holds: rule::LOAD.0,
+};
+const ELEMENT: Infer = Infer {
+    types: |m, state| only(m.element_type(type_in(m, state, "a")?)),
+    holds: |s| s.scalar(s.ty(0)) == s.result,
+};
+const IMAGE: Infer = Infer {
+    types: |m, state| only(Some(SampledImage::of(m, type_in(m, state, "a")?)?.image)),
+    holds: rule::image_of,
+};
+const PART: Infer = Infer {
+    types: |m, state| {
+        let indices = m.as_array(state.attr(m, "indices")?)?.iter().map(|&index| m.read_attr(index));
+        only(types::descend(m, type_in(m, state, "a")?, indices).ok())
+    },
+    holds: rule::EXTRACT.0,
+};
+const WORD: Infer = Infer { types: |_, _| only(Some(Type::I32)), holds: |s| s.result == Type::I32 };
 
 const NOTHING: Form = form(0, "attr-dict");
 const UNARY: Form = form(1, "$a `:` type($a) attr-dict").infers(FIRST);
@@ -106,11 +128,9 @@ fn arithmetic(opcode: Opcode) -> Option<Form> {
         ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => TWO_TYPES.needs(rule::SHIFT),
         BitFieldInsert => form(4, "$a `,` $b `,` $c `,` $d attr-dict `:` type($a) `,` type($c) `,` type($d)")
             .infers(FIRST)
-            .suits(|s| s.keeps_type(0) && s.keeps_type(1)),
+            .suits(|s| s.keeps_type(1)),
         BitFieldSExtract | BitFieldUExtract => {
-            form(3, "$a `,` $b `,` $c attr-dict `:` type($a) `,` type($b) `,` type($c)")
-                .infers(FIRST)
-                .suits(|s| s.keeps_type(0))
+            form(3, "$a `,` $b `,` $c attr-dict `:` type($a) `,` type($b) `,` type($c)").infers(FIRST)
         }
         IAddCarry | ISubBorrow | SMulExtended | UMulExtended => {
             form(2, "attr-dict $a `,` $b `:` type($result)").needs(rule::EXTENDED)
@@ -188,15 +208,15 @@ fn composite(opcode: Opcode) -> Option<Form> {
             form(2, "attr-dict $components $a `,` $b `:` type($a) `,` type($b) `->` type($result)")
                 .suits(|s| s.has_no_stand_in() && s.attr("components").is_some())
         }
-        CooperativeMatrixLengthKHR => form(0, "attr-dict `:` $cooperative_matrix_type")
-            .infers(|_, _| only(Some(Type::I32)))
-            .suits(rule::matrix_length),
+        CooperativeMatrixLengthKHR => {
+            form(0, "attr-dict `:` $cooperative_matrix_type").infers(WORD).suits(rule::matrix_length)
+        }
         CooperativeMatrixMulAddKHR => form(
             3,
             "$a `,` $b `,` $c (`,` $matrix_operands^)? attr-dict `:` type($a) `,` type($b) `->` type($c)",
         )
         .infers(THIRD)
-        .suits(|s| s.has_no_stand_in() && s.keeps_type(2)),
+        .suits(|s| s.has_no_stand_in()),
         _ => return None,
     })
 }
@@ -269,7 +289,7 @@ fn memory(opcode: Opcode) -> Option<Form> {
 fn image(opcode: Opcode) -> Option<Form> {
     use Opcode::*;
     Some(match opcode {
-        Image => form(1, "$a attr-dict `:` type($a)").infers(IMAGE).suits(rule::image_of),
+        Image => form(1, "$a attr-dict `:` type($a)").infers(IMAGE),
         ImageQuerySize => MAP.suits(|s| s.has_no_stand_in()),
         ImageFetch | ImageRead | ImageSampleImplicitLod | ImageSampleExplicitLod => form(
             2,

@@ -126,7 +126,7 @@ static OPERANDS: [&[Field]; 5] = [
 fn define(index: usize) -> Box<Defined> {
     let instruction = Instruction::at(index);
     let form = forms::of(instruction);
-    let result = form.and_then(|form| form.infer).map_or(Rule::Any, Rule::Computed);
+    let result = form.and_then(|form| form.infer).map_or(Rule::Any, |infer| Rule::Computed(infer.types));
     let arity = if form.is_some() { Arity::One } else { Arity::Opt };
     let results = (instruction.yields != Yields::Nothing).then(|| Field::new("result", arity, result));
     // The rules of these look at which operands are constants.
@@ -296,6 +296,7 @@ pub(crate) fn suits_mlir(op: Op, m: &Module) -> bool {
         && (plain_operands.contains(&count) || has_sound_attributes())
         && (signature.has_no_stand_in() || (moves_values && signature.is_plain()))
         && signature.shows_pointees()
+        && form.infer.is_none_or(|infer| (infer.holds)(&signature))
         && (form.check)(&signature)
 }
 

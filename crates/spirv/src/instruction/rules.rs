@@ -141,7 +141,7 @@ impl<'m> Signature<'m> {
         self.operand_types().all(|ty| self.alike(ty, self.result))
     }
 
-    fn is_test(&self) -> bool {
+    pub fn is_test(&self) -> bool {
         let first = self.ty(0);
         let is_mask = self.scalar(self.result) == Type::I1 && self.lanes(self.result) == self.lanes(first);
         is_mask && self.operand_types().all(|ty| self.alike(ty, first))
@@ -344,7 +344,7 @@ pub(super) fn reduction(s: &Signature<'_>) -> bool {
 
 pub(super) fn matrix_length(s: &Signature<'_>) -> bool {
     let matrix = s.m.attr_as(s.op, "cooperative_matrix_type").and_then(|ty| CooperativeMatrix::of(s.m, ty));
-    matrix.is_some() && s.result == Type::I32
+    matrix.is_some()
 }
 
 pub(super) fn matrix_access(s: &Signature<'_>) -> bool {

@@ -35,3 +35,21 @@ fn structs_that_point_to_each_other_are_spelled_whole_from_each_of_them() {
         assert_eq!(parse(&text).to_string().trim_end(), text);
     }
 }
+
+#[test]
+fn a_result_type_that_the_custom_form_would_lose_is_printed() {
+    for (name, operands, types) in [
+        ("MatrixTimesScalar", "%m, %x", "!spirv.matrix<2 x vector<2xf32>>, f32"),
+        ("VectorExtractDynamic", "%v, %i", "vector<2xf32>, i32"),
+        ("VectorInsertDynamic", "%v, %x, %i", "vector<2xf32>, f32, i32"),
+    ] {
+        let text = shader(&format!(
+            r#"spirv.func @f(%m: !spirv.matrix<2 x vector<2xf32>>, %v: vector<2xf32>, %x: f32, %i: i32) -> f16 "None" {{
+                 %r = "spirv.raw.{name}"({operands}) : ({types}) -> f16
+                 spirv.ReturnValue %r : f16
+               }}"#
+        ));
+        let printed = parse(&text).to_string();
+        assert_eq!(parse(&printed).to_string(), printed);
+    }
+}
