@@ -49,11 +49,21 @@ fn assert_reads_back(module: &Module) {
     for generic in [false, true] {
         let mut options = PrintOptions::default();
         options.generic = generic;
-        let printed = module.to_text(module.root(), options);
-        let read = spvlower::registry().parse("printed.mlir", printed.as_str());
-        let read = read.unwrap_or_else(|error| panic!("what was printed does not parse: {error}\n{printed}"));
-        // A root that is no `builtin.module` gains one.
-        let root = read.walk(read.root()).find(|&op| read.def(op) == module.def(module.root()));
-        assert_eq!(read.to_text(root.expect("the root"), options), printed);
+        let reprint = |printed: &str| {
+            let read = spvlower::registry().parse("printed.mlir", printed);
+            let read =
+                read.unwrap_or_else(|error| panic!("what was printed does not parse: {error}\n{printed}"));
+            // A root that is no `builtin.module` gains one.
+            let root = read.walk(read.root()).find(|&op| read.def(op) == module.def(module.root()));
+            read.to_text(root.expect("the root"), options)
+        };
+        let first = module.to_text(module.root(), options);
+        let second = reprint(&first);
+        // Which types get aliases, and their numbers, depend on the order in which the types were made.
+        if first.starts_with('!') || second.starts_with('!') {
+            assert_eq!(reprint(&second), second);
+        } else {
+            assert_eq!(second, first);
+        }
     }
 }
