@@ -8,20 +8,8 @@ use crate::*;
 /// Editing ops.
 impl Module {
     /// Makes an op that is in no block yet. A [`Builder`] also places it.
-    #[inline]
-    pub fn create_op(
-        &mut self,
-        def: &'static OpDef,
-        loc: Loc,
-        operands: &[Value],
-        result_types: &[Type],
-        attrs: Attrs,
-    ) -> Op {
-        self.push_op(def, loc, operands, result_types, attrs)
-    }
-
     #[inline(always)] // Callers with one result then have no loop.
-    pub(crate) fn push_op(
+    pub fn create_op(
         &mut self,
         def: &'static OpDef,
         loc: Loc,
