@@ -5,6 +5,7 @@ pub mod arith;
 mod canonicalize;
 pub mod cf;
 pub mod complex;
+pub mod eval;
 pub mod func;
 pub mod gpu;
 pub mod index;

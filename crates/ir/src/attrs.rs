@@ -185,7 +185,8 @@ impl Module {
     /// What `attr` is.
     #[inline]
     pub fn attr_kind(&self, attr: Attr) -> &AttrKind {
-        &self.attrs[attr]
+        static FOREIGN: AttrKind = AttrKind::Unit;
+        self.attrs.get(attr).unwrap_or(&FOREIGN)
     }
 
     /// The Rust value that `attr` holds, if it holds a `T`.

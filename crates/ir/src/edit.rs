@@ -18,6 +18,8 @@ impl Module {
         attrs: Attrs,
     ) -> Op {
         let op = self.ops.next_id();
+        let (word, bit) = self.kind_bit(def);
+        self.kinds_made[word] |= bit;
         let results = ValueRange { start: self.values.len() as u32, len: result_types.len() as u32 };
         for &ty in result_types {
             self.values.push(ValueData { ty, owner: Owner::op(op), first_use: None });
@@ -161,6 +163,7 @@ impl Module {
     fn push_operands(&mut self, user: Op, operands: &[Value]) -> u32 {
         let first = self.operands.len() as u32;
         for &value in operands {
+            let value = if value.index() < self.values.len() { value } else { self.stand_in_for_foreign() };
             self.operands.push(value);
             let id = self.uses.next_id();
             let next = self.values[value].first_use.replace(id);
@@ -170,6 +173,12 @@ impl Module {
             }
         }
         first
+    }
+
+    /// What an op gets in place of a value that this module has not made. The verifier reports it.
+    #[cold]
+    fn stand_in_for_foreign(&mut self) -> Value {
+        self.placeholder(Type::NONE)
     }
 
     #[inline]

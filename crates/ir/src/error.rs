@@ -33,6 +33,51 @@ pub enum Location {
     },
 }
 
+/// Whether a problem stops the compilation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// There is no output.
+    Error,
+    /// There is an output, but it may not be what was meant.
+    Warning,
+}
+
+/// What sort of problem a diagnostic reports, for a program to act on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DiagnosticKind {
+    /// The text cannot be read.
+    Syntax,
+    /// The module breaks a rule of its dialects.
+    Invalid,
+    /// The module is valid, but has something that cannot be compiled.
+    Unsupported,
+    /// The target lacks the capability with this name in SPIR-V.
+    MissingCapability(String),
+    /// The target lacks the extension with this name in SPIR-V.
+    MissingExtension(String),
+    /// A workgroup is larger than the target allows.
+    WorkgroupLimit,
+    /// A kernel needs more workgroup memory than the target has.
+    WorkgroupMemoryLimit,
+    /// A kernel's workgroup size is missing, contradicted, or left to the host.
+    WorkgroupSize,
+    /// The modules of one input have different targets.
+    TargetsDiffer,
+    /// A name fits several modules.
+    AmbiguousModule,
+    /// A kernel has an assertion that may fail.
+    Assertion,
+    /// An attribute has no effect where it stands.
+    IgnoredAttribute,
+    /// The compilation has used up its [budget](crate::Module::set_budget).
+    Budget,
+    /// Anything else. A later release may give such a problem a kind of its own.
+    #[default]
+    Other,
+}
+
 /// One problem.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -43,6 +88,10 @@ pub struct Diagnostic {
     pub message: String,
     /// Further details.
     pub notes: Vec<String>,
+    /// What sort of problem it is.
+    pub kind: DiagnosticKind,
+    /// Whether it stops the compilation.
+    pub severity: Severity,
 }
 
 impl fmt::Display for Diagnostic {
@@ -53,7 +102,8 @@ impl fmt::Display for Diagnostic {
             Location::Text { file, line, column, .. } => write!(f, "{file}:{line}:{column}: ")?,
             Location::Word { file, word } => write!(f, "{file}: word {word}: ")?,
         }
-        write!(f, "error: {}", self.message)?;
+        let severity = if self.severity == Severity::Warning { "warning" } else { "error" };
+        write!(f, "{severity}: {}", self.message)?;
         self.notes.iter().try_for_each(|note| write!(f, "\n  note: {note}"))
     }
 }
@@ -70,7 +120,22 @@ impl Error {
     /// An error with one diagnostic.
     #[cold]
     pub fn new(location: Location, message: impl Into<String>) -> Self {
-        Self(Box::new(vec![Diagnostic { location, message: message.into(), notes: Vec::new() }]))
+        let (kind, severity) = (DiagnosticKind::Other, Severity::Error);
+        Self(Box::new(vec![Diagnostic {
+            location,
+            message: message.into(),
+            notes: Vec::new(),
+            kind,
+            severity,
+        }]))
+    }
+
+    /// Gives a kind to those of its diagnostics that have none.
+    #[must_use]
+    pub fn with_kind(mut self, kind: DiagnosticKind) -> Self {
+        let unsorted = self.0.iter_mut().filter(|each| each.kind == DiagnosticKind::Other);
+        unsorted.for_each(|each| each.kind = kind.clone());
+        self
     }
 
     /// Adds a note to the last diagnostic.

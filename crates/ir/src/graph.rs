@@ -74,10 +74,10 @@ impl Module {
         self.ops[op].results
     }
 
-    /// The first result of `op`, which must have one.
+    /// The first result of `op`. If it has none, the verifier reports whatever op is given this value.
     #[inline]
     pub fn result(&self, op: Op) -> Value {
-        self.results(op).get(0).expect("the op has a result")
+        self.results(op).get(0).unwrap_or(Value::MISSING)
     }
 
     /// The regions of `op`.
@@ -206,7 +206,7 @@ impl Module {
     /// The value's type.
     #[inline]
     pub fn type_of(&self, value: Value) -> Type {
-        self.values[value].ty
+        self.values.get(value).map_or(Type::NONE, |data| data.ty)
     }
 
     /// The types of `values`.
@@ -217,7 +217,7 @@ impl Module {
     /// Where `value` comes from.
     #[inline]
     pub fn value_def(&self, value: Value) -> ValueDef {
-        self.values[value].owner.unpack()
+        self.values.get(value).map_or(ValueDef::Placeholder, |data| data.owner.unpack())
     }
 
     /// The op that `value` is a result of.

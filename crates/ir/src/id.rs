@@ -70,6 +70,11 @@ ids! {
     pub(crate) NestId;
 }
 
+impl Value {
+    /// What is given for a result that an op lacks. No module has made it.
+    pub(crate) const MISSING: Self = Self(NonZeroU32::MAX);
+}
+
 /// Consecutive values: the results of an op, or some of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ValueRange {
@@ -160,6 +165,15 @@ impl<I: Id, T> Arena<I, T> {
         let id = self.next_id();
         self.items.push(item);
         id
+    }
+
+    #[inline]
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.items.get(id.to_index())
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, T> {
+        self.items.iter()
     }
 
     #[inline]

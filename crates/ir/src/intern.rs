@@ -51,6 +51,15 @@ impl<I: Id, T: Hash + Eq> Interner<I, T> {
         id
     }
 
+    #[inline]
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.items.get(id)
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, T> {
+        self.items.iter()
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }

@@ -167,6 +167,12 @@ impl Module {
     #[cold]
     pub fn error(&self, op: Op, message: impl std::fmt::Display) -> Error {
         let loc = self.ancestors(op).map(|op| self.loc(op)).find(|&loc| loc != Loc::UNKNOWN);
-        self.error_at(loc.unwrap_or_default(), format!("'{}' {message}", self.op_name(op).escape_debug()))
+        let name = self.op_name(op).escape_debug();
+        // With no place to show, the function is the best pointer to the op.
+        let function = self.ancestors(op).find_map(|op| self.symbol_name(op)).filter(|_| loc.is_none());
+        let error = self.error_at(loc.unwrap_or_default(), format!("'{name}' {message}"));
+        function
+            .into_iter()
+            .fold(error, |error, name| error.note(format!("in @{}", self.str(name).escape_debug())))
     }
 }

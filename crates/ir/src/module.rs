@@ -8,6 +8,7 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::compilation::Compilation;
 use crate::id::{Arena, NestId, UseId};
 use crate::intern::Interner;
 use crate::location::Locations;
@@ -15,7 +16,8 @@ use crate::*;
 
 /// A program: a tree of ops under one root, with the types and attributes that they use.
 ///
-/// Ids of one module mean nothing in another, and using them there may panic.
+/// Ids of one module mean nothing in another. A type, a value, an attribute or a name that this module has not made is
+/// left for the verifier to report.
 #[derive(Clone)]
 pub struct Module {
     pub(crate) ops: Arena<Op, OpData>,
@@ -32,6 +34,9 @@ pub struct Module {
     pub(crate) attr_sets: Interner<Attrs, Box<[NamedAttr]>>,
     pub(crate) names: Interner<Name, Box<str>>,
     pub(crate) locations: Locations,
+    pub(crate) compilation: Compilation,
+    /// A bit for each kind of op that has been made, by its fingerprint.
+    pub(crate) kinds_made: [u64; 32],
     root: Op,
     nesting_limit: usize,
 }
@@ -142,6 +147,8 @@ impl Module {
             attr_sets: Interner::default(),
             names: Interner::default(),
             locations: Locations::default(),
+            compilation: Compilation::default(),
+            kinds_made: [0; _],
             root: Op::at(0),
             nesting_limit: Self::DEFAULT_NESTING_LIMIT,
         };
@@ -198,6 +205,21 @@ impl Module {
         (0..self.type_bound()).map(Type::at)
     }
 
+    /// Every attribute that has been interned so far, whether or not an op has it.
+    pub fn all_attrs(&self) -> impl Iterator<Item = Attr> + use<> {
+        (0..self.attrs.len()).map(Attr::at)
+    }
+
+    /// False if no op of any of these kinds has ever been made here, so that a pass need not look for one.
+    pub fn may_have(&self, kinds: &[&OpDef]) -> bool {
+        kinds.iter().map(|def| self.kind_bit(def)).any(|(word, bit)| self.kinds_made[word] & bit != 0)
+    }
+
+    #[inline]
+    pub(crate) fn kind_bit(&self, def: &OpDef) -> (usize, u64) {
+        (usize::from(def.fingerprint / 64) % self.kinds_made.len(), 1 << (def.fingerprint % 64))
+    }
+
     /// Interns a string.
     #[inline]
     pub fn name(&mut self, text: &str) -> Name {
@@ -207,7 +229,7 @@ impl Module {
     /// The text of an interned string.
     #[inline]
     pub fn str(&self, name: Name) -> &str {
-        &self.names[name]
+        self.names.get(name).map_or("", |text| text)
     }
 }
 

@@ -180,7 +180,8 @@ impl Module {
     /// What `ty` is.
     #[inline]
     pub fn type_kind(&self, ty: Type) -> &TypeKind {
-        &self.types[ty]
+        static FOREIGN: TypeKind = TypeKind::None;
+        self.types.get(ty).unwrap_or(&FOREIGN)
     }
 
     /// What [`set_type_body`](Self::set_type_body) gave to `ty`.

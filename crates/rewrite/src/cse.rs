@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
-use spvlower_ir::{Block, Cfg, Module, Op, Region, Result, Traits};
+use spvlower_ir::{Block, Dominance, Module, Op, Region, Result, Traits};
 
 use crate::greedy::fold;
 use crate::{Pass, PassInfo, remove_dead_code};
@@ -62,7 +62,8 @@ pub fn simplify(m: &mut Module, root: Op) {
 
 fn sweep(m: &mut Module, root: Op, folds: bool) {
     let is_open = vec![false; m.block_bound()];
-    let known = Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), is_porous: false };
+    let known =
+        Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), sees_outer_values: false };
     Sweep { m, folds, is_open, known, last_size: 0 }.regions(root);
     remove_dead_code(m, root);
 }
@@ -86,7 +87,7 @@ impl Sweep<'_> {
         let is_isolated = self.m.has(op, Traits::ISOLATED) || self.m.has(op, Traits::GRAPH);
         let outer = is_isolated.then(|| {
             let others = std::mem::replace(&mut self.known.others, HashTable::with_capacity(self.last_size));
-            (others, std::mem::replace(&mut self.known.is_porous, !self.m.has(op, Traits::ISOLATED)))
+            (others, std::mem::replace(&mut self.known.sees_outer_values, !self.m.has(op, Traits::ISOLATED)))
         });
         for index in 0..self.m.regions(op).len() {
             let region = self.m.regions(op)[index];
@@ -99,27 +100,19 @@ impl Sweep<'_> {
                 None => {}
             }
         }
-        if let Some((others, is_porous)) = outer {
+        if let Some((others, sees_outer_values)) = outer {
             self.last_size = std::mem::replace(&mut self.known.others, others).len();
-            self.known.is_porous = is_porous;
+            self.known.sees_outer_values = sees_outer_values;
         }
     }
 
     #[inline(never)]
     fn dominator_tree(&mut self, region: Region) {
-        if let Some(tree) = SmallTree::new(self.m, region) {
-            for (block, dominators) in tree.iter() {
-                tree.iter()
-                    .enumerate()
-                    .for_each(|(at, (other, _))| self.is_open[other.index()] = dominators >> at & 1 == 1);
-                self.block(block);
-            }
-            return tree.iter().for_each(|(block, _)| self.is_open[block.index()] = false);
-        }
-        let cfg = Cfg::new(self.m, region);
-        let mut path: Vec<Block> = Vec::new();
-        for block in cfg.dominator_preorder() {
-            while let Some(left) = path.pop_if(|&mut last| !cfg.dominates(last, block)) {
+        let dominance = Dominance::new(self.m, region);
+        let mut path = SmallVec::<[Block; 8]>::new();
+        for block in dominance.preorder() {
+            while let Some(&left) = path.last().filter(|&&last| !dominance.holds(last, block)) {
+                path.pop();
                 self.is_open[left.index()] = false;
             }
             path.push(block);
@@ -173,14 +166,14 @@ struct Known {
     /// The others, each with its hash.
     others: HashTable<(u32, Op)>,
     /// Whether the current op may use values from outside, which `first_user` would see through.
-    is_porous: bool,
+    sees_outer_values: bool,
 }
 
 impl Known {
     /// The entry for an op that equals `op`. If there is none, `op` gets one.
     #[inline]
     fn equal_to(&mut self, m: &Module, op: Op) -> Option<&mut Op> {
-        let newest = m.operands(op).iter().max().filter(|_| !self.is_porous);
+        let newest = m.operands(op).iter().max().filter(|_| !self.sees_outer_values);
         match newest.and_then(|value| self.first_user.get_mut(value.index())) {
             Some(vacant @ None) => {
                 *vacant = Some(op);
@@ -199,39 +192,6 @@ impl Known {
                 None
             }
         }
-    }
-}
-
-/// The dominators of each block as a mask, for the few blocks of a structured selection or loop, where a [`Cfg`]
-/// would cost more than the sweep.
-struct SmallTree(SmallVec<[(Block, u8); 8]>);
-
-impl SmallTree {
-    /// `None` unless every block follows a branch to it, and every branch back goes to a dominator.
-    fn new(m: &Module, region: Region) -> Option<Self> {
-        let mut blocks: SmallVec<[(Block, u8); 8]> =
-            m.blocks(region).take(8).map(|block| (block, u8::MAX)).collect();
-        if m.next_block(blocks.last()?.0).is_some() {
-            return None;
-        }
-        blocks[0].1 = 0;
-        for at in 0..blocks.len() {
-            let (block, above) = Some(blocks[at]).filter(|&(_, above)| above != u8::MAX)?;
-            let dominators = above | 1 << at;
-            blocks[at].1 = dominators;
-            for &successor in m.successors(m.last_op(block)?) {
-                match blocks.iter().position(|&(other, _)| other == successor)? {
-                    to if to > at => blocks[to].1 &= dominators,
-                    to if dominators >> to & 1 == 0 => return None,
-                    _ => {}
-                }
-            }
-        }
-        Some(Self(blocks))
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (Block, u8)> {
-        self.0.iter().copied()
     }
 }
 

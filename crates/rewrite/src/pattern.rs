@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spvlower_ir::OpDef;
+use spvlower_ir::{DiagnosticKind, Error, Module, Op, OpDef};
 
 /// What a pattern returns.
 pub type Outcome = Result<Done, NoMatch>;
@@ -17,12 +17,32 @@ pub struct Done(pub(crate) ());
 
 /// Why a pattern does not apply. If none does, the reasons go into the error.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NoMatch(Cow<'static, str>);
+pub struct NoMatch(Box<(Cow<'static, str>, DiagnosticKind)>);
 
 impl NoMatch {
     /// A refusal. The reason names the cause and, where there is one, the cure.
     pub fn new(reason: impl Into<Cow<'static, str>>) -> Self {
-        Self(reason.into())
+        Self(Box::new((reason.into(), DiagnosticKind::Unsupported)))
+    }
+
+    /// The same refusal, of another kind than [`Unsupported`](DiagnosticKind::Unsupported).
+    #[must_use]
+    pub fn with_kind(mut self, kind: DiagnosticKind) -> Self {
+        self.0.1 = kind;
+        self
+    }
+
+    /// The same refusal, with words ahead of its reason that say which part of the op it is about.
+    #[must_use]
+    pub fn about(mut self, part: impl fmt::Display) -> Self {
+        self.0.0 = format!("{part}: {self}").into();
+        self
+    }
+
+    /// The error that it makes of `op`.
+    #[cold]
+    pub fn into_error(self, m: &Module, op: Op) -> Error {
+        m.error(op, format_args!("cannot be converted: {self}")).with_kind(self.0.1)
     }
 }
 
@@ -40,7 +60,7 @@ impl From<String> for NoMatch {
 
 impl fmt::Display for NoMatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.0.0)
     }
 }
 

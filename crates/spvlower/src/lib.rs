@@ -26,7 +26,6 @@
 //! | Write passes and pipelines | [`rewrite`], [`ir`] |
 //! | Read and write binaries | [`spirv`] |
 
-mod built;
 mod pipeline;
 mod plugin;
 pub mod prelude;

@@ -152,13 +152,13 @@ impl Compiler {
 
     /// Verifies a module, so that a mistake in building it is an error that names the op, and compiles it.
     pub fn compile(&self, module: Module) -> Result<Vec<u32>> {
-        crate::built::verify(&module)?;
+        module.verify()?;
         self.write(&self.passes().run(module)?)
     }
 
     /// As [`compile`](Self::compile), and describes the binary's interface for the host.
     pub fn compile_reflected(&self, module: Module) -> Result<(Vec<u32>, Reflection)> {
-        crate::built::verify(&module)?;
+        module.verify()?;
         let mut reflector = Reflector::new();
         let lowered = self.passes().run_observed(module, |run| {
             reflector.observe(run);

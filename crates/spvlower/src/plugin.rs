@@ -14,7 +14,7 @@ impl<P: Pass> Pass for Verified<P> {
 
     fn run(&self, m: &mut Module, op: Op) -> Result<()> {
         self.0.run(m, op)?;
-        crate::built::verify(m).map_err(|error| error.note(format!("after `{}`", self.name())))
+        m.verify().map_err(|error| error.note(format!("after `{}`", self.name())))
     }
 }
 

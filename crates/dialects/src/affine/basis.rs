@@ -14,7 +14,7 @@ op! {
         operands: [index: One(INDEX), dynamic_basis: Many(INDEX)],
         results: [coordinates: Many(INDEX)],
         attrs: [static_basis: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$index `into` custom<Mixed>($dynamic_basis, $static_basis) attr-dict `:` type($coordinates)",
         directives: [mixed::PARENTHESIZED],
         verify: |op: DelinearizeIndex, m: &Verifier| {
@@ -28,7 +28,7 @@ op! {
         results: [result: One = INDEX],
         attrs: [static_basis: Ints],
         options: [disjoint: Attr],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "custom<Disjoint>($disjoint) ` ` `[` $coordinates `]` `by` \
                  custom<Mixed>($dynamic_basis, $static_basis) attr-dict `:` type($result)",
         directives: [DISJOINT, mixed::PARENTHESIZED],

@@ -6,12 +6,13 @@ mod basis;
 mod control;
 mod syntax;
 
-use spvlower_ir::def::Rule;
+use spvlower_ir::def::{IntRange, RangeQuery, Rule};
 use spvlower_ir::*;
 
 pub use basis::{DelinearizeIndex, LinearizeIndex};
 pub use control::{For, If, Parallel, Yield};
 
+use crate::eval::{self, IntOp};
 use crate::rules::{INDEX, MEMREF, VECTOR};
 
 /// The dialect.
@@ -43,10 +44,11 @@ macro_rules! computed {
                 operands: [inputs: Many(INDEX)],
                 results: [result: One = INDEX],
                 attrs: [map: AffineMap],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "custom<Applied>($map, $inputs) attr-dict",
                 directives: [syntax::APPLIED],
                 verify: verify_computed,
+                range: range_of_computed,
             }
         )*}
     };
@@ -68,6 +70,7 @@ op! {
         results: [result: One = Rule::Element("memref")],
         attrs: [map: AffineMap],
         traits: [READS],
+        effects: [memref: READ],
         format: "$memref custom<Indices>($map, $inputs) attr-dict `:` type($memref)",
         directives: [syntax::INDICES],
         verify: verify_access,
@@ -77,6 +80,7 @@ op! {
     pub Store = "affine.store" {
         operands: [value: One(Rule::Element("memref")), memref: One(MEMREF), inputs: Many(INDEX)],
         attrs: [map: AffineMap],
+        effects: [memref: WRITE],
         format: "$value `,` $memref custom<Indices>($map, $inputs) attr-dict `:` type($memref)",
         directives: [syntax::INDICES],
         verify: verify_access,
@@ -88,6 +92,7 @@ op! {
         results: [result: One(VECTOR)],
         attrs: [map: AffineMap],
         traits: [READS],
+        effects: [memref: READ],
         format: "$memref custom<Indices>($map, $inputs) attr-dict `:` type($memref) `,` type($result)",
         directives: [syntax::INDICES],
         verify: |op: VectorLoad, m: &Verifier| verify_vector_access(op.op(), m, op.result(m)),
@@ -97,6 +102,7 @@ op! {
     pub VectorStore = "affine.vector_store" {
         operands: [value: One(VECTOR), memref: One(MEMREF), inputs: Many(INDEX)],
         attrs: [map: AffineMap],
+        effects: [memref: WRITE],
         format: "$value `,` $memref custom<Indices>($map, $inputs) attr-dict `:` type($memref) `,` type($value)",
         directives: [syntax::INDICES],
         verify: |op: VectorStore, m: &Verifier| verify_vector_access(op.op(), m, op.value(m)),
@@ -109,6 +115,7 @@ op! {
             map: AffineMap, is_write as "isWrite": bool, locality as "localityHint": i32,
             is_data as "isDataCache": bool,
         ],
+        effects: [memref: NONE],
         format: "$memref custom<Indices>($map, $inputs) `,` custom<Access>($isWrite) `,` \
                  `locality` `<` $localityHint `>` `,` custom<Cache>($isDataCache) attr-dict `:` type($memref)",
         directives: [syntax::INDICES, crate::memref::ACCESS, crate::memref::CACHE],
@@ -161,4 +168,11 @@ fn verify_vector_access(op: Op, m: &Verifier<'_>, vector: Value) -> Verdict {
     verify_access(op, m)?;
     let indices = map_of(m, op, "map")?.results().len();
     crate::vector::verify_box(m, m.operands_named(op, "memref")[0], indices, vector)
+}
+
+fn range_of_computed(op: Op, query: &RangeQuery<'_>) -> Option<IntRange> {
+    let inputs: Vec<_> = query.operands(op).iter().map(|&input| query.range_of(input)).collect();
+    let terms = eval::of_affine(query.as_affine_map(query.attr(op, "map")?)?, &inputs)?;
+    let pick = if query.is::<Max>(op) { IntOp::MaxS } else { IntOp::MinS };
+    terms.into_iter().reduce(|a, b| pick.range(a, b, 64, false))
 }

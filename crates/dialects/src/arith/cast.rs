@@ -34,10 +34,11 @@ macro_rules! casts {
                 operands: [input: One($from)],
                 results: [result: One($to)],
                 options: $options,
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: concat!("$input ", $flags, " attr-dict `:` type($input) `to` type($result)"),
                 verify: $verify,
                 fold: |op, m| Conversion::$kind.fold(op, m),
+                range: |op, query| Conversion::$kind.range(op, query),
             }
         )*}
     };
@@ -89,7 +90,7 @@ op! {
         operands: [input: One(FLOAT_LIKE), scale: One(FLOAT_LIKE)],
         results: [result: One(FLOAT_LIKE)],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$input `,` $scale (`fastmath` `` $fastmath^)? attr-dict \
                  `:` type($input) `,` type($scale) `to` type($result)",
         verify: widens,
@@ -100,7 +101,7 @@ op! {
         operands: [input: One(FLOAT_LIKE), scale: One(FLOAT_LIKE)],
         results: [result: One(FLOAT_LIKE)],
         options: [rounding as "roundingmode": Rounding, fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$input `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict \
                  `:` type($input) `,` type($scale) `to` type($result)",
         verify: narrows,

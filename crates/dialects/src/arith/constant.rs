@@ -1,14 +1,14 @@
 //! `arith.constant`, and short ways to make one.
 
 use spvlower_ir::def::Rule;
-use spvlower_ir::{Attr, Builder, FloatKind, Signedness, Type, TypeKind, Value, Verdict, Verifier, op};
+use spvlower_ir::{Attr, AttrKind, Builder, Signedness, Type, TypeKind, Value, Verdict, Verifier, op};
 
 op! {
     /// An integer, a float, or a vector of them.
     pub Constant = "arith.constant" {
         results: [result: One = Rule::TypeOfAttr("value")],
         attrs: [value: Attr],
-        traits: [PURE, CONSTANT],
+        traits: [PURE, UNIFORM, CONSTANT],
         format: "attr-dict $value",
         verify: verify,
     }
@@ -17,7 +17,16 @@ op! {
 impl Constant {
     /// An integer or `index` of type `ty`, wrapped to its width. A vector type gives a splat.
     pub fn int(b: &mut Builder<'_>, ty: Type, value: i64) -> Value {
+        if b.float_kind(b.scalar_type(ty)).is_some() {
+            return Self::misfit(b, AttrKind::Int(ty, value));
+        }
         Self::elements(b, ty, &[value as u64])
+    }
+
+    /// A constant whose value is of the wrong kind for its type, for the verifier to report.
+    fn misfit(b: &mut Builder<'_>, value: AttrKind) -> Value {
+        let value = b.intern_attr(value);
+        Self::emit(b, value)
     }
 
     /// An `index`.
@@ -32,8 +41,10 @@ impl Constant {
 
     /// A float, rounded to `ty`. A vector type gives a splat.
     pub fn float(b: &mut Builder<'_>, ty: Type, value: f64) -> Value {
-        let kind = b.float_kind(b.scalar_type(ty)).unwrap_or(FloatKind::F64);
-        Self::elements(b, ty, &[kind.encode(value)])
+        match b.float_kind(b.scalar_type(ty)) {
+            Some(kind) => Self::elements(b, ty, &[kind.encode(value)]),
+            None => Self::misfit(b, AttrKind::Float(ty, value.to_bits())),
+        }
     }
 
     /// Zero of any integer, float or vector type.

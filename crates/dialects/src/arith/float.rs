@@ -15,7 +15,7 @@ macro_rules! binary {
                 operands: [lhs: One(FLOAT_LIKE), rhs: One(Rule::Same("lhs"))],
                 results: [result: One = Rule::Same("lhs")],
                 options: [fastmath: FastMath],
-                traits: [PURE, $($trait)?],
+                traits: [PURE, UNIFORM, $($trait)?],
                 format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
                 fold: |op, m| FloatOp::$kind.fold(op, m),
             }
@@ -50,7 +50,7 @@ op! {
         operands: [operand: One(FLOAT_LIKE)],
         results: [result: One = Rule::Same("operand")],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
         fold: negate,
     }
@@ -61,7 +61,7 @@ op! {
         results: [result: One = Rule::Mask("lhs")],
         attrs: [predicate: FloatPredicate],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$predicate `,` $lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
         fold: compare_floats,
     }

@@ -3,8 +3,9 @@
 use spvlower_ir::def::{Rule, Unit};
 use spvlower_ir::op;
 
-use super::fold::{IntOp, compare_ints};
+use super::fold::compare_ints;
 use super::{IntPredicate, Overflow};
+use crate::eval::{self, IntOp};
 use crate::rules::INT_LIKE;
 
 macro_rules! binary {
@@ -15,9 +16,10 @@ macro_rules! binary {
                 operands: [lhs: One(INT_LIKE), rhs: One(Rule::Same("lhs"))],
                 results: [result: One = Rule::Same("lhs")],
                 options: $options,
-                traits: [PURE, $($trait)?],
+                traits: [PURE, UNIFORM, $($trait)?],
                 format: concat!("$lhs `,` $rhs ", $flags, " attr-dict `:` type($lhs)"),
                 fold: |op, m| IntOp::$kind.fold(op, m),
+                range: |op, query| IntOp::$kind.range_of_result(op, query),
             }
         )*}
     };
@@ -82,7 +84,7 @@ macro_rules! extended_products {
             pub $view = $name {
                 operands: [lhs: One(INT_LIKE), rhs: One(Rule::Same("lhs"))],
                 results: [low: One = Rule::Same("lhs"), high: One = Rule::Same("lhs")],
-                traits: [PURE, COMMUTATIVE],
+                traits: [PURE, UNIFORM, COMMUTATIVE],
                 format: "$lhs `,` $rhs attr-dict `:` type($lhs)",
             }
         )*}
@@ -101,7 +103,7 @@ op! {
     pub AddUIExtended = "arith.addui_extended" {
         operands: [lhs: One(INT_LIKE), rhs: One(Rule::Same("lhs"))],
         results: [sum: One = Rule::Same("lhs"), overflow: One = Rule::Mask("lhs")],
-        traits: [PURE, COMMUTATIVE],
+        traits: [PURE, UNIFORM, COMMUTATIVE],
         format: "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($overflow)",
     }
 
@@ -110,8 +112,9 @@ op! {
         operands: [lhs: One(INT_LIKE), rhs: One(Rule::Same("lhs"))],
         results: [result: One = Rule::Mask("lhs")],
         attrs: [predicate: IntPredicate],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$predicate `,` $lhs `,` $rhs attr-dict `:` type($lhs)",
         fold: |op: CmpI, m| compare_ints(op.op(), m, |m| op.predicate(m)),
+        range: |op: CmpI, query| eval::of_comparison(op.op(), query, op.predicate(query)),
     }
 }

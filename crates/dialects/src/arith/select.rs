@@ -1,6 +1,6 @@
 //! `arith.select`.
 
-use spvlower_ir::def::Rule;
+use spvlower_ir::def::{IntRange, RangeQuery, Rule};
 use spvlower_ir::text::{Parser, Printer};
 use spvlower_ir::{OpState, Result, Type, Verdict, Verifier, op};
 
@@ -12,10 +12,11 @@ op! {
     pub Select = "arith.select" {
         operands: [condition: One(BOOL_LIKE), true_value: One(ANY), false_value: One(Rule::Same("true_value"))],
         results: [result: One = Rule::Same("true_value")],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         syntax: (parse, print),
         verify: verify,
         fold: super::fold::select,
+        range: range,
     }
 }
 
@@ -56,4 +57,8 @@ fn verify(op: Select, m: &Verifier<'_>) -> Verdict {
     }
     let (condition, result) = (m.show_type(condition), m.show_type(result));
     Err(format!("needs a condition that is i1 or has the shape of {result}, but has {condition}"))
+}
+
+fn range(op: Select, query: &RangeQuery<'_>) -> Option<IntRange> {
+    Some(crate::eval::of_select(query, op.condition(query), [op.true_value(query), op.false_value(query)]))
 }

@@ -36,7 +36,7 @@ macro_rules! unary {
                 operands: [complex: One(COMPLEX)],
                 results: [result: One = $rule],
                 options: [fastmath: FastMath],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "$complex (`fastmath` `` $fastmath^)? attr-dict `:` type($complex)",
                 $(fold: $fold,)?
             }
@@ -94,7 +94,7 @@ macro_rules! binary {
                 operands: [lhs: One(COMPLEX), rhs: One(Rule::Same("lhs"))],
                 results: [result: One = Rule::Same("lhs")],
                 options: [fastmath: FastMath],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
             }
         )*}
@@ -121,7 +121,7 @@ op! {
     pub Constant = "complex.constant" {
         results: [result: One(COMPLEX)],
         attrs: [value: Params],
-        traits: [PURE, CONSTANT],
+        traits: [PURE, UNIFORM, CONSTANT],
         format: "$value attr-dict `:` type($result)",
         verify: verify_constant,
     }
@@ -130,7 +130,7 @@ op! {
     pub Create = "complex.create" {
         operands: [real: One(FLOAT), imaginary: One(Rule::Same("real"))],
         results: [result: One = Rule::Computed(infer_create)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$real `,` $imaginary attr-dict `:` type($result)",
         verify: verify_create,
         fold: fold_create,
@@ -140,7 +140,7 @@ op! {
     pub Bitcast = "complex.bitcast" {
         operands: [input: One(ANY)],
         results: [result: One(ANY)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$input attr-dict `:` type($input) `to` type($result)",
         verify: verify_bitcast,
         fold: fold_bitcast,
@@ -151,7 +151,7 @@ op! {
         operands: [lhs: One(COMPLEX), rhs: One(EXPONENT)],
         results: [result: One = Rule::Same("lhs")],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
     }
 
@@ -159,7 +159,7 @@ op! {
     pub Equal = "complex.eq" {
         operands: [lhs: One(COMPLEX), rhs: One(Rule::Same("lhs"))],
         results: [result: One = BOOL],
-        traits: [PURE, COMMUTATIVE],
+        traits: [PURE, UNIFORM, COMMUTATIVE],
         format: "$lhs `,` $rhs attr-dict `:` type($lhs)",
     }
 
@@ -167,7 +167,7 @@ op! {
     pub NotEqual = "complex.neq" {
         operands: [lhs: One(COMPLEX), rhs: One(Rule::Same("lhs"))],
         results: [result: One = BOOL],
-        traits: [PURE, COMMUTATIVE],
+        traits: [PURE, UNIFORM, COMMUTATIVE],
         format: "$lhs `,` $rhs attr-dict `:` type($lhs)",
     }
 }

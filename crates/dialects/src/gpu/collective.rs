@@ -102,7 +102,7 @@ op! {
         results: [result: One = Rule::Same("value")],
         options: [kind as "op": Reduction, uniform: Unit],
         regions: [body: One],
-        traits: [ISOLATED],
+        traits: [ISOLATED, ALWAYS_UNIFORM],
         format: "($op^)? $value (`uniform` $uniform^)? $body attr-dict `:` functional-type(operands, results)",
         verify: verify_all_reduce,
     }

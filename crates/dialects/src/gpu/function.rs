@@ -56,7 +56,7 @@ op! {
     /// The workgroup memory whose size the launch gives, as bytes.
     pub DynamicSharedMemory = "gpu.dynamic_shared_memory" {
         results: [result: One(MEMREF)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "attr-dict `:` type($result)",
     }
 

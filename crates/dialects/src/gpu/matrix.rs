@@ -112,6 +112,7 @@ op! {
         attrs: [lead_dimension as "leadDimension": isize],
         options: [transpose: Unit],
         traits: [READS],
+        effects: [memref: READ],
         format: "$memref `[` $indices `]` attr-dict `:` type($memref) `->` type($result)",
         verify: |op: SubgroupMmaLoadMatrix, v| verify_access(v, op.memref(v), op.indices(v), op.lead_dimension(v)),
     }
@@ -121,6 +122,7 @@ op! {
         operands: [matrix: One(MATRIX), memref: One(MEMREF), indices: Many(INDEX)],
         attrs: [lead_dimension as "leadDimension": isize],
         options: [transpose: Unit],
+        effects: [memref: WRITE],
         format: "$matrix `,` $memref `[` $indices `]` attr-dict `:` type($matrix) `,` type($memref)",
         verify: |op: SubgroupMmaStoreMatrix, v| verify_access(v, op.memref(v), op.indices(v), op.lead_dimension(v)),
     }

@@ -3,8 +3,9 @@
 use spvlower_ir::def::{EnumForm, Rule, TypeClass};
 use spvlower_ir::{Dialect, OpDef, Type, enum_attr, op};
 
-use crate::arith::fold::{Conversion, IntOp, compare_ints};
+use crate::arith::fold::{Conversion, compare_ints};
 use crate::arith::{IntPredicate, crosses_index};
+use crate::eval::{self, IntOp};
 use crate::rules::{BOOL, INDEX};
 
 /// The dialect.
@@ -41,9 +42,10 @@ macro_rules! binary {
             pub $view = $name {
                 operands: [lhs: One(INDEX), rhs: One(INDEX)],
                 results: [result: One = INDEX],
-                traits: [PURE, $($trait)?],
+                traits: [PURE, UNIFORM, $($trait)?],
                 format: "$lhs `,` $rhs attr-dict",
                 fold: |op, m| IntOp::$view.fold(op, m),
+                range: |op, query| IntOp::$view.range_of_result(op, query),
             }
         )*}
     };
@@ -102,7 +104,7 @@ op! {
     pub Constant = "index.constant" {
         results: [result: One = INDEX],
         attrs: [value: isize],
-        traits: [PURE, CONSTANT],
+        traits: [PURE, UNIFORM, CONSTANT],
         format: "attr-dict $value",
     }
 
@@ -110,14 +112,14 @@ op! {
     pub BoolConstant = "index.bool.constant" {
         results: [result: One = BOOL],
         attrs: [value: bool],
-        traits: [PURE, CONSTANT],
+        traits: [PURE, UNIFORM, CONSTANT],
         format: "attr-dict $value",
     }
 
     /// The width of `index` on the target, in bits.
     pub SizeOf = "index.sizeof" {
         results: [result: One = INDEX],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "attr-dict",
     }
 
@@ -126,28 +128,31 @@ op! {
         operands: [lhs: One(INDEX), rhs: One(INDEX)],
         results: [result: One = BOOL],
         attrs: [predicate as "pred": Predicate],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$pred `(` $lhs `,` $rhs `)` attr-dict",
         fold: |op: Cmp, m| compare_ints(op.op(), m, |m| op.predicate(m).into()),
+        range: |op: Cmp, query| eval::of_comparison(op.op(), query, op.predicate(query).into()),
     }
 
     /// Converts to or from `index`, widening with copies of the sign.
     pub CastS = "index.casts" {
         operands: [input: One(ANY_INT)],
         results: [result: One(ANY_INT)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$input attr-dict `:` type($input) `to` type($result)",
         verify: crosses_index,
         fold: |op, m| Conversion::Signed.fold(op, m),
+        range: |op, query| Conversion::Signed.range(op, query),
     }
 
     /// Converts to or from `index`, widening with zeros.
     pub CastU = "index.castu" {
         operands: [input: One(ANY_INT)],
         results: [result: One(ANY_INT)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$input attr-dict `:` type($input) `to` type($result)",
         verify: crosses_index,
         fold: |op, m| Conversion::Unsigned.fold(op, m),
+        range: |op, query| Conversion::Unsigned.range(op, query),
     }
 }

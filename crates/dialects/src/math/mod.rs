@@ -30,7 +30,7 @@ macro_rules! families {
                 operands: [operand: One(FLOAT_LIKE)],
                 results: [result: One = Same("operand")],
                 options: [fastmath: FastMath],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
                 fold: |op, m| fold::floats(op, m, |[x]| $exact(x)),
             }
@@ -43,7 +43,7 @@ macro_rules! families {
                 operands: [lhs: One(FLOAT_LIKE), rhs: One(Same("lhs"))],
                 results: [result: One = Same("lhs")],
                 options: [fastmath: FastMath],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
                 fold: |op, m| fold::floats(op, m, |[x, y]| $exact(x, y)),
             }
@@ -56,7 +56,7 @@ macro_rules! families {
                 operands: [operand: One(FLOAT_LIKE)],
                 results: [result: One = Mask("operand")],
                 options: [fastmath: FastMath],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "$operand attr-dict `:` type($operand)",
                 fold: |op, m| fold::class(op, m, $holds),
             }
@@ -68,7 +68,7 @@ macro_rules! families {
             pub $view = $name {
                 operands: [operand: One(INT_LIKE)],
                 results: [result: One = Same("operand")],
-                traits: [PURE],
+                traits: [PURE, UNIFORM],
                 format: "$operand attr-dict `:` type($result)",
                 fold: |op, m| fold::ints(op, m, |[x], width| Some($exact(x, width))),
             }
@@ -177,7 +177,7 @@ op! {
         operands: [value: One(FLOAT_LIKE), min: One(Same("value")), max: One(Same("value"))],
         results: [result: One = Same("value")],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$value `to` ` ` `[` $min `,` $max `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
         fold: |op, m| fold::floats(op, m, exact::clamp),
     }
@@ -187,7 +187,7 @@ op! {
         operands: [a: One(FLOAT_LIKE), b: One(Same("a")), c: One(Same("a"))],
         results: [result: One = Same("a")],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
         fold: |op, m| fold::floats(op, m, exact::fma),
     }
@@ -197,7 +197,7 @@ op! {
         operands: [lhs: One(FLOAT_LIKE), rhs: One(INT_LIKE)],
         results: [result: One = Same("lhs")],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
         verify: verify_fpowi,
         fold: |op, m| fold::floats(op, m, |[x, n]| exact::power(x, n)),
@@ -207,7 +207,7 @@ op! {
     pub IPowI = "math.ipowi" {
         operands: [lhs: One(INT_LIKE), rhs: One(Same("lhs"))],
         results: [result: One = Same("lhs")],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs attr-dict `:` type($result)",
         fold: |op, m| fold::ints(op, m, |[x, n], _| exact::ipowi(x, n)),
     }
@@ -217,7 +217,7 @@ op! {
         operands: [operand: One(FLOAT_LIKE)],
         results: [sin: One = Same("operand"), cos: One = Same("operand")],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
     }
 }

@@ -1,6 +1,6 @@
 //! The ops that read and write memory.
 
-use spvlower_ir::def::{Directive, Rule};
+use spvlower_ir::def::{Directive, Effects, Rule};
 use spvlower_ir::text::{Parser, Printer};
 use spvlower_ir::{
     Builder, Op, OpState, Result, Signedness, Traits, Type, TypeKind, Value, Verdict, Verifier, op,
@@ -17,7 +17,9 @@ op! {
         operands: [memref: One(MEMREF), indices: Many(INDEX)],
         results: [result: One = Rule::Element("memref")],
         options: [nontemporal: bool, alignment: i64],
-        traits: [READS],
+        // Invocations that read one address get one value, unless they race with a store.
+        traits: [READS, UNIFORM],
+        effects: [memref: READ],
         format: "$memref `[` $indices `]` attr-dict `:` type($memref)",
         verify: |op: Load, v: &Verifier<'_>| {
             verify_indices(v, op.memref(v), op.indices(v)).and(expect_alignment(op.alignment(v)))
@@ -28,6 +30,7 @@ op! {
     pub Store = "memref.store" {
         operands: [value: One(Rule::Element("memref")), memref: One(MEMREF), indices: Many(INDEX)],
         options: [nontemporal: bool, alignment: i64],
+        effects: [memref: WRITE],
         format: "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)",
         verify: |op: Store, v: &Verifier<'_>| {
             verify_indices(v, op.memref(v), op.indices(v)).and(expect_alignment(op.alignment(v)))
@@ -39,6 +42,7 @@ op! {
         operands: [value: One(Rule::Element("memref")), memref: One(MEMREF), indices: Many(INDEX)],
         results: [result: One = Rule::Same("value")],
         attrs: [kind: AtomicKind],
+        effects: [memref: ATOMIC],
         format: "$kind $value `,` $memref `[` $indices `]` attr-dict \
                  `:` `(` type($value) `,` type($memref) `)` `->` type($result)",
         verify: verify_atomic,
@@ -50,6 +54,7 @@ op! {
         results: [result: One = Rule::Element("memref")],
         regions: [atomic_body: One],
         traits: [SINGLE_BLOCK],
+        effects: [memref: ATOMIC],
         terminator: AtomicYield,
         format: "$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict",
         verify: verify_generic_atomic,
@@ -66,6 +71,7 @@ op! {
     /// Copies every element to a memref of the same shape.
     pub Copy = "memref.copy" {
         operands: [source: One(ANY_MEMREF), target: One(ANY_MEMREF)],
+        effects: [source: READ, target: WRITE],
         format: "$source `,` $target attr-dict `:` type($source) `to` type($target)",
         verify: verify_copy,
     }
@@ -74,6 +80,7 @@ op! {
     pub Prefetch = "memref.prefetch" {
         operands: [memref: One(MEMREF), indices: Many(INDEX)],
         attrs: [is_write as "isWrite": bool, locality as "localityHint": i32, is_data as "isDataCache": bool],
+        effects: [memref: NONE],
         format: "$memref `[` $indices `]` `,` custom<Access>($isWrite) `,` `locality` `<` $localityHint `>` \
                  `,` custom<Cache>($isDataCache) attr-dict `:` type($memref)",
         directives: [ACCESS, CACHE],
@@ -84,6 +91,7 @@ op! {
     /// indices, a count, a tag and its indices, and perhaps a stride and a count for each stride.
     pub DmaStart = "memref.dma_start" {
         operands: [inputs: Many(ANY)],
+        effects_by: |_: Op, _, position| Some(if position == 0 { Effects::READ } else { Effects::WRITE }),
         syntax: (parse_dma_start, print_dma_start),
         verify: verify_dma_start,
     }
@@ -91,6 +99,7 @@ op! {
     /// Waits for the transfer that a tag stands for.
     pub DmaWait = "memref.dma_wait" {
         operands: [tag: One(MEMREF), indices: Many(INDEX), count: One(INDEX)],
+        effects: [tag: NONE],
         format: "$tag `[` $indices `]` `,` $count attr-dict `:` type($tag)",
         verify: |op: DmaWait, v: &Verifier<'_>| verify_indices(v, op.tag(v), op.indices(v)),
     }

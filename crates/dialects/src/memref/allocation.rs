@@ -38,6 +38,7 @@ op! {
     /// Frees what an [`Alloc`] made.
     pub Dealloc = "memref.dealloc" {
         operands: [memref: One(ANY_MEMREF)],
+        effects: [memref: NONE],
         format: "$memref attr-dict `:` type($memref)",
     }
 
@@ -46,6 +47,7 @@ op! {
         operands: [source: One(MEMREF), size: Opt(INDEX)],
         results: [result: One(MEMREF)],
         options: [alignment: i64],
+        effects: [source: READ],
         format: "$source (`(` $size^ `)`)? attr-dict `:` type($source) `to` type($result)",
         verify: verify_realloc,
     }

@@ -1,10 +1,13 @@
 //! The ops that ask about a memref without touching its elements.
 
-use spvlower_ir::def::Folded;
+use spvlower_ir::def::{Folded, IntRange, RangeQuery};
 use spvlower_ir::{Builder, DYNAMIC, Module, Type, TypeKind, Types, Value, Verdict, Verifier, op};
 
 use super::layout::Layout;
-use super::{Alloc, Alloca, expect_count, expect_same_element, expect_same_space, memory_space, shape_of};
+use super::{
+    Alloc, Alloca, Cast, Mixed, SubView, expect_count, expect_same_element, expect_same_space, memory_space,
+    shape_of,
+};
 use crate::arith;
 use crate::rules::{ANY_MEMREF, INDEX, MEMREF};
 
@@ -13,17 +16,20 @@ op! {
     pub Dim = "memref.dim" {
         operands: [source: One(ANY_MEMREF), index: One(INDEX)],
         results: [result: One = INDEX],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        effects: [source: NONE],
         format: "attr-dict $source `,` $index `:` type($source)",
         verify: verify_dim,
         fold: fold_dim,
+        range: range_of_dim,
     }
 
     /// The number of dimensions.
     pub Rank = "memref.rank" {
         operands: [memref: One(ANY_MEMREF)],
         results: [result: One = INDEX],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        effects: [memref: NONE],
         format: "$memref attr-dict `:` type($memref)",
         fold: fold_rank,
     }
@@ -32,7 +38,7 @@ op! {
     pub ExtractAlignedPointerAsIndex = "memref.extract_aligned_pointer_as_index" {
         operands: [source: One(ANY_MEMREF)],
         results: [result: One = INDEX],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source `:` type($source) `->` type(results) attr-dict",
     }
 
@@ -41,7 +47,8 @@ op! {
     pub ExtractStridedMetadata = "memref.extract_strided_metadata" {
         operands: [source: One(MEMREF)],
         results: [base: One(MEMREF), numbers: Many(INDEX)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source `:` type($source) `->` type(results) attr-dict",
         verify: verify_metadata,
     }
@@ -87,16 +94,46 @@ fn index_constant(m: &mut Module, number: i64) -> Folded {
     Folded::Constant(arith::Constant::DEF, m.int_attr(Type::INDEX, number))
 }
 
-fn fold_dim(op: Dim, m: &mut Module) -> Option<Folded> {
-    let (source, dim) = (op.source(m), usize::try_from(m.constant_int(op.index(m))?).ok()?);
-    let shape = shape_of(m, source);
-    let size = *shape.get(dim)?;
-    if size != DYNAMIC {
-        return Some(index_constant(m, size));
+/// The size of a dimension of `memref`, as its type or the op that made it states that.
+fn stated_size(m: &Module, mut memref: Value, dim: usize) -> Option<Mixed> {
+    /// How many casts are looked through. Pipelines leave one or two.
+    const MOST_CASTS: usize = 8;
+    for _ in 0..MOST_CASTS {
+        let shape = shape_of(m, memref);
+        if *shape.get(dim)? != DYNAMIC {
+            return Some(Mixed::Static(shape[dim]));
+        }
+        let op = m.producer(memref)?;
+        if m.is::<Alloc>(op) || m.is::<Alloca>(op) || m.is::<crate::gpu::Alloc>(op) {
+            let earlier = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
+            return m.operands_named(op, "dynamic_sizes").get(earlier).copied().map(Mixed::Dynamic);
+        } else if let Some(view) = m.cast::<SubView>(op) {
+            let [_, sizes, _] = view.mixed(m);
+            return Some(sizes[view.kept_dims(m)[dim]]);
+        }
+        memref = m.cast::<Cast>(op)?.source(m);
     }
-    let allocation = m.producer(source).filter(|&op| m.is::<Alloc>(op) || m.is::<Alloca>(op))?;
-    let earlier = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
-    m.operands(allocation).get(earlier).copied().map(Folded::Value)
+    None
+}
+
+fn size_of(op: Dim, m: &Module) -> Option<Mixed> {
+    stated_size(m, op.source(m), usize::try_from(m.constant_int(op.index(m))?).ok()?)
+}
+
+fn fold_dim(op: Dim, m: &mut Module) -> Option<Folded> {
+    Some(match size_of(op, m)? {
+        Mixed::Static(size) => index_constant(m, size),
+        Mixed::Dynamic(size) => Folded::Value(size),
+    })
+}
+
+fn range_of_dim(op: Dim, query: &RangeQuery<'_>) -> Option<IntRange> {
+    let stated = match size_of(op, query) {
+        Some(Mixed::Static(size)) => IntRange::constant(size),
+        Some(Mixed::Dynamic(size)) => query.range_of(size),
+        None => IntRange::any(query.width_of(query.value())),
+    };
+    Some(IntRange::new(stated.min.max(0), stated.max.max(0)).with_low_zeros(stated.low_zeros))
 }
 
 fn fold_rank(op: Rank, m: &mut Module) -> Option<Folded> {

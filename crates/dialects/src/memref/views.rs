@@ -9,9 +9,7 @@ use spvlower_ir::{
 
 use super::layout::{Layout, all_agree, is_row_major, product};
 use super::mixed::{self, MIXED, Mixed, MixedList};
-use super::{
-    ExtractStridedMetadata, expect_alignment, expect_count, expect_same_element, expect_same_space, shape_of,
-};
+use super::{expect_alignment, expect_count, expect_same_element, expect_same_space, shape_of};
 use crate::rules::{ANY_MEMREF, INDEX, MEMREF};
 
 op! {
@@ -19,7 +17,8 @@ op! {
     pub Cast = "memref.cast" {
         operands: [source: One(ANY_MEMREF)],
         results: [result: One(ANY_MEMREF)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_cast,
         fold: fold_round_trip,
@@ -29,7 +28,8 @@ op! {
     pub MemorySpaceCast = "memref.memory_space_cast" {
         operands: [source: One(ANY_MEMREF)],
         results: [result: One(ANY_MEMREF)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_space_cast,
         fold: fold_round_trip,
@@ -40,7 +40,8 @@ op! {
         operands: [source: One(MEMREF)],
         results: [result: One = Rule::Same("source")],
         attrs: [alignment: i32],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source `,` $alignment attr-dict `:` type($source)",
         verify: |op: AssumeAlignment, v: &Verifier<'_>| expect_alignment(Some(op.alignment(v).into())),
     }
@@ -49,7 +50,8 @@ op! {
     pub DistinctObjects = "memref.distinct_objects" {
         operands: [sources: Many(MEMREF)],
         results: [results: Many = Rule::Same("sources")],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: sources(Within),
         format: "$sources attr-dict `:` type($sources)",
     }
 
@@ -59,7 +61,8 @@ op! {
         operands: [source: One(MEMREF), offsets: Many(INDEX), sizes: Many(INDEX), strides: Many(INDEX)],
         results: [result: One(MEMREF)],
         attrs: [static_offsets: Ints, static_sizes: Ints, static_strides: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source custom<Mixed>($offsets, $static_offsets) custom<Mixed>($sizes, $static_sizes) \
                  custom<Mixed>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)",
         directives: [MIXED],
@@ -71,7 +74,8 @@ op! {
         operands: [source: One(ANY_MEMREF), offsets: Many(INDEX), sizes: Many(INDEX), strides: Many(INDEX)],
         results: [result: One(MEMREF)],
         attrs: [static_offsets: Ints, static_sizes: Ints, static_strides: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Reinterpret),
         format: "$source `to` `offset` `` `:` custom<Mixed>($offsets, $static_offsets) \
                  `,` `sizes` `` `:` custom<Mixed>($sizes, $static_sizes) \
                  `,` `strides` `` `:` custom<Mixed>($strides, $static_strides) \
@@ -85,7 +89,8 @@ op! {
         operands: [source: One(MEMREF), output_shape: Many(INDEX)],
         results: [result: One(MEMREF)],
         attrs: [reassociation: Params, static_output_shape: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source $reassociation `output_shape` custom<Mixed>($output_shape, $static_output_shape) \
                  attr-dict `:` type($source) `into` type($result)",
         directives: [MIXED],
@@ -97,7 +102,8 @@ op! {
         operands: [source: One(MEMREF)],
         results: [result: One(MEMREF)],
         attrs: [reassociation: Params],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source $reassociation attr-dict `:` type($source) `into` type($result)",
         verify: verify_collapse,
     }
@@ -107,6 +113,8 @@ op! {
         operands: [source: One(ANY_MEMREF), shape: One(MEMREF)],
         results: [result: One(ANY_MEMREF)],
         traits: [READS],
+        effects: [shape: READ],
+        view: source(Within),
         format: "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)",
         verify: verify_reshape,
     }
@@ -116,7 +124,8 @@ op! {
         operands: [source: One(MEMREF)],
         results: [result: One(MEMREF)],
         attrs: [permutation: AffineMap],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source custom<Map>($permutation) attr-dict `:` type($source) `to` type($result)",
         directives: [Directive { name: "Map", parse: parse_map, print: print_map }],
         verify: verify_transpose,
@@ -126,7 +135,8 @@ op! {
     pub View = "memref.view" {
         operands: [source: One(MEMREF), byte_shift: One(INDEX), sizes: Many(INDEX)],
         results: [result: One(MEMREF)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Bytes),
         format: "$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)",
         verify: verify_view,
     }
@@ -134,25 +144,7 @@ op! {
 
 /// The memref whose memory `view` shows, if an op of this dialect made `view` from another.
 pub fn viewed(m: &Module, view: Value) -> Option<Value> {
-    let op = m.producer(view)?;
-    let is_view = [
-        SubView::DEF,
-        Cast::DEF,
-        ReinterpretCast::DEF,
-        ExpandShape::DEF,
-        CollapseShape::DEF,
-        Transpose::DEF,
-        View::DEF,
-        Reshape::DEF,
-        MemorySpaceCast::DEF,
-        AssumeAlignment::DEF,
-        DistinctObjects::DEF,
-        ExtractStridedMetadata::DEF,
-        crate::vector::TypeCast::DEF,
-    ]
-    .contains(&m.def(op));
-    let position = m.results(op).into_iter().position(|result| result == view).filter(|_| is_view)?;
-    m.operands(op).get(position).copied()
+    m.view_source(view).map(|(source, _)| source)
 }
 
 macro_rules! windows {

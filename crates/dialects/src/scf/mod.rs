@@ -6,9 +6,10 @@ mod syntax;
 mod verify;
 
 pub use canonical::canonicalize;
-use spvlower_ir::def::{Rule, Unit};
+use spvlower_ir::def::{IntRange, RangeQuery, Rule, Unit};
 use spvlower_ir::*;
 
+use crate::eval;
 use crate::rules::{ANY, BOOL, INDEX, INT};
 
 /// The dialect.
@@ -55,6 +56,7 @@ op! {
         terminator: Yield,
         syntax: (syntax::parse_for, syntax::print_for),
         verify: verify::for_loop,
+        range: range_in_for,
     }
 
     /// Runs one of two regions. With no results, the second may be empty.
@@ -66,6 +68,7 @@ op! {
         terminator: Yield,
         syntax: (syntax::parse_if, syntax::print_if),
         verify: verify::if_else,
+        range: range_of_if,
     }
 
     /// A general loop: `before` ends in a [`Condition`], and `after` yields the next arguments of `before`.
@@ -117,6 +120,7 @@ op! {
         terminator: Reduce,
         syntax: (syntax::parse_parallel, syntax::print_parallel),
         verify: verify::parallel,
+        range: range_in_parallel,
     }
 
     /// Ends the body of a [`Parallel`]. Each value has a region that combines two of its kind.
@@ -176,4 +180,23 @@ impl Forall {
 /// The operands of the op that ends the entry block of `region`: none if the region is empty.
 pub fn yielded(m: &Module, region: Region) -> &[Value] {
     m.entry(region).and_then(|block| m.last_op(block)).map_or(&[], |end| m.operands(end))
+}
+
+fn range_in_for(op: For, query: &RangeQuery<'_>) -> Option<IntRange> {
+    let is_counter = query.args(query.body(op.op())?).first() == Some(&query.value());
+    let bounds = [op.lower_bound(query), op.upper_bound(query), op.step(query)];
+    is_counter.then(|| eval::of_counter(query, bounds, op.unsigned(query).is_none()))?
+}
+
+fn range_in_parallel(op: Parallel, query: &RangeQuery<'_>) -> Option<IntRange> {
+    let dim = query.args(query.body(op.op())?).iter().position(|&counter| counter == query.value())?;
+    let bounds = [op.lower_bounds(query), op.upper_bounds(query), op.steps(query)].map(|all| all[dim]);
+    eval::of_counter(query, bounds, true)
+}
+
+fn range_of_if(op: If, query: &RangeQuery<'_>) -> Option<IntRange> {
+    let position = query.value().index() - query.result(op.op()).index();
+    let [yes, no] =
+        [op.then_region(query), op.else_region(query)].map(|arm| yielded(query, arm).get(position));
+    Some(eval::of_select(query, op.condition(query), [*yes?, *no?]))
 }

@@ -28,7 +28,7 @@ op! {
     pub Poison = "ub.poison" {
         results: [result: One(ANY)],
         options: [value: Attr],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "attr-dict custom<Kind>($value) `:` type($result)",
         directives: [KIND],
     }

@@ -13,7 +13,7 @@ op! {
     pub Broadcast = "vector.broadcast" {
         operands: [source: One(ANY)],
         results: [result: One(VECTOR)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_broadcast,
         fold: fold::broadcast,
@@ -25,7 +25,7 @@ op! {
         operands: [source: One(VECTOR), dynamic_position: Many(INDEX)],
         results: [result: One(ANY)],
         attrs: [static_position: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source custom<Mixed>($dynamic_position, $static_position) attr-dict \
                  `:` type($result) `from` type($source)",
         directives: [mixed::CLINGING],
@@ -40,7 +40,7 @@ op! {
         operands: [value: One(ANY), dest: One(VECTOR), dynamic_position: Many(INDEX)],
         results: [result: One = Rule::Same("dest")],
         attrs: [static_position: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$value `,` $dest custom<Mixed>($dynamic_position, $static_position) attr-dict \
                  `:` type($value) `into` type($dest)",
         directives: [mixed::CLINGING],
@@ -55,7 +55,7 @@ op! {
         operands: [source: One(VECTOR)],
         results: [result: One(VECTOR)],
         attrs: [offsets: ArrayOf<i64>, sizes: ArrayOf<i64>, strides: ArrayOf<i64>],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_extract_slice,
         fold: fold::same_type,
@@ -66,7 +66,7 @@ op! {
         operands: [value: One(VECTOR), dest: One(VECTOR)],
         results: [result: One = Rule::Same("dest")],
         attrs: [offsets: ArrayOf<i64>, strides: ArrayOf<i64>],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$value `,` $dest attr-dict `:` type($value) `into` type($dest)",
         verify: verify_insert_slice,
         fold: fold::same_type,
@@ -77,7 +77,7 @@ op! {
         operands: [lhs: One(VECTOR), rhs: One(VECTOR)],
         results: [result: One = Rule::Computed(shuffle_type)],
         attrs: [mask: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs $mask attr-dict `:` type($lhs) `,` type($rhs)",
         verify: verify_shuffle,
         fold: fold::shuffle,
@@ -87,7 +87,7 @@ op! {
     pub Interleave = "vector.interleave" {
         operands: [lhs: One(VECTOR), rhs: One(Rule::Same("lhs"))],
         results: [result: One(VECTOR)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)",
         verify: |op: Interleave, m: &Verifier| verify_doubled(m, op.lhs(m), op.result(m)),
     }
@@ -96,7 +96,7 @@ op! {
     pub Deinterleave = "vector.deinterleave" {
         operands: [source: One(VECTOR)],
         results: [even: One(VECTOR), odd: One = Rule::Same("even")],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source attr-dict `:` type($source) `->` type($even)",
         verify: |op: Deinterleave, m: &Verifier| verify_doubled(m, op.even(m), op.source(m)),
     }
@@ -105,7 +105,7 @@ op! {
     pub FromElements = "vector.from_elements" {
         operands: [elements: Many(Rule::Element("result"))],
         results: [result: One(VECTOR)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$elements attr-dict `:` type($result)",
         verify: |op: FromElements, m: &Verifier| verify_count(m, op.result(m), op.elements(m).len()),
         fold: fold::from_elements,
@@ -115,7 +115,7 @@ op! {
     pub ToElements = "vector.to_elements" {
         operands: [source: One(VECTOR)],
         results: [elements: Many = Rule::Computed(element_types)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source attr-dict `:` type($source)",
         verify: verify_to_elements,
     }
@@ -123,7 +123,7 @@ op! {
     /// The indices 0, 1, 2 and so on.
     pub Step = "vector.step" {
         results: [result: One(VECTOR)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "attr-dict `:` type($result)",
         verify: |op: Step, m: &Verifier| {
             let result = op.result(m);
@@ -136,7 +136,7 @@ op! {
         operands: [source: One(VECTOR)],
         results: [result: One(VECTOR)],
         attrs: [permutation: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source `,` $permutation attr-dict `:` type($source) `to` type($result)",
         verify: verify_transpose,
         fold: fold::transpose,
@@ -146,7 +146,7 @@ op! {
     pub ShapeCast = "vector.shape_cast" {
         operands: [source: One(VECTOR)],
         results: [result: One(VECTOR)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_shape_cast,
         fold: fold::cast,
@@ -156,7 +156,7 @@ op! {
     pub BitCast = "vector.bitcast" {
         operands: [source: One(VECTOR)],
         results: [result: One(VECTOR)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_bitcast,
         fold: fold::cast,

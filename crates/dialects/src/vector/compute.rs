@@ -14,7 +14,7 @@ op! {
     pub Fma = "vector.fma" {
         operands: [lhs: One(FLOAT_LIKE), rhs: One(Rule::Same("lhs")), acc: One(Rule::Same("lhs"))],
         results: [result: One = Rule::Same("lhs")],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)",
         verify: |op: Fma, m: &Verifier| ensure(is_vector(m, op.lhs(m)), "needs vectors"),
     }
@@ -25,7 +25,7 @@ op! {
         results: [result: One = Rule::Element("source")],
         attrs: [kind: CombiningKind],
         options: [fastmath: FastMath],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$kind `,` $source (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict \
                  `:` type($source) `into` type($result)",
         verify: |op: Reduction, m: &Verifier| {
@@ -39,7 +39,7 @@ op! {
         operands: [source: One(VECTOR), acc: One(ANY)],
         results: [result: One = Rule::Same("acc")],
         attrs: [kind: CombiningKind, reduction_dims: Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$kind `,` $source `,` $acc attr-dict $reduction_dims `:` type($source) `to` type($result)",
         verify: |op: MultiReduction, m: &Verifier| {
             let (source, element) = (op.source(m), lane_type(m, op.source(m)));
@@ -54,7 +54,7 @@ op! {
         operands: [source: One(VECTOR), initial_value: One(VECTOR)],
         results: [result: One = Rule::Same("source"), last: One = Rule::Same("initial_value")],
         attrs: [kind: CombiningKind, reduction_dim: i64, inclusive: bool],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)",
         verify: |op: Scan, m: &Verifier| {
             let (source, element) = (op.source(m), lane_type(m, op.source(m)));
@@ -70,7 +70,7 @@ op! {
         operands: [lhs: One(VECTOR), rhs: One(ANY), acc: Opt(Rule::Same("result"))],
         results: [result: One = Rule::Computed(outer_product_type)],
         options: [kind: CombiningKind],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         syntax: (parse_outer_product, print_outer_product),
         verify: verify_outer_product,
     }

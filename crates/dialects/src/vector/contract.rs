@@ -17,7 +17,7 @@ op! {
         results: [result: One = Rule::Same("acc")],
         attrs: [indexing_maps: ArrayOf<AffineMap>, iterator_types: ArrayOf<IteratorType>],
         options: [kind: CombiningKind],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         syntax: (parse, print),
         verify: verify,
     }

@@ -13,7 +13,7 @@ op! {
     pub CreateMask = "vector.create_mask" {
         operands: [bounds: Many(INDEX)],
         results: [result: One(BOOL_LIKE)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$bounds attr-dict `:` type($result)",
         verify: |op: CreateMask, m: &Verifier| verify_bounds(m, op.result(m), op.bounds(m).len()),
     }
@@ -22,7 +22,7 @@ op! {
     pub ConstantMask = "vector.constant_mask" {
         results: [result: One(BOOL_LIKE)],
         attrs: [bounds as "mask_dim_sizes": Ints],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
         format: "$mask_dim_sizes attr-dict `:` type($result)",
         verify: |op: ConstantMask, m: &Verifier| {
             let (bounds, sizes) = (op.bounds(m), dims(m, op.result(m)).iter().chain(&[1]));

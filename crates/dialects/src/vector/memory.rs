@@ -13,6 +13,7 @@ op! {
         results: [result: One(VECTOR)],
         options: [nontemporal: bool, alignment: i64],
         traits: [READS],
+        effects: [base: READ],
         format: "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)",
         verify: |op: Load, m: &Verifier| verify_box(m, op.base(m), op.indices(m).len(), op.result(m)),
     }
@@ -21,6 +22,7 @@ op! {
     pub Store = "vector.store" {
         operands: [value: One(VECTOR), base: One(MEMREF), indices: Many(INDEX)],
         options: [nontemporal: bool, alignment: i64],
+        effects: [base: WRITE],
         format: "$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)",
         verify: |op: Store, m: &Verifier| verify_box(m, op.base(m), op.indices(m).len(), op.value(m)),
     }
@@ -35,6 +37,7 @@ op! {
         results: [result: One = Rule::Same("pass_thru")],
         options: [alignment: i64],
         traits: [READS],
+        effects: [base: READ],
         format: "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` \
                  type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
         verify: |op: Gather, m: &Verifier| {
@@ -49,6 +52,7 @@ op! {
             mask: One(Rule::Mask("value")), value: One(VECTOR),
         ],
         options: [alignment: i64],
+        effects: [base: WRITE],
         format: "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` \
                  type($indices) `,` type($mask) `,` type($value)",
         verify: |op: Scatter, m: &Verifier| {
@@ -60,7 +64,8 @@ op! {
     pub TypeCast = "vector.type_cast" {
         operands: [source: One(MEMREF)],
         results: [result: One(MEMREF)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: source(Within),
         format: "$source attr-dict `:` type($source) `to` type($result)",
         verify: verify_type_cast,
     }
@@ -78,6 +83,7 @@ macro_rules! masked_pairs {
                 results: [result: One = Rule::Same("pass_thru")],
                 options: [alignment: i64],
                 traits: [READS],
+                effects: [base: READ],
                 format: "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
                          `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)",
                 verify: verify_masked,
@@ -87,6 +93,7 @@ macro_rules! masked_pairs {
             pub $store = $store_name {
                 operands: [base: One(MEMREF), indices: Many(INDEX), mask: One(Rule::Mask("value")), value: One(VECTOR)],
                 options: [alignment: i64],
+                effects: [base: WRITE],
                 format: "$base `[` $indices `]` `,` $mask `,` $value attr-dict \
                          `:` type($base) `,` type($mask) `,` type($value)",
                 verify: verify_masked,

@@ -20,6 +20,7 @@ op! {
         results: [result: One(VECTOR)],
         attrs: [permutation_map: AffineMap, in_bounds: ArrayOf<bool>],
         traits: [READS],
+        effects: [base: READ],
         syntax: (parse_read, print),
         verify: |op: TransferRead, m: &Verifier| {
             Transfer::of(m, op.op()).verify(m)?;
@@ -33,6 +34,7 @@ op! {
         operands: [value: One(VECTOR), base: One(ANY), indices: Many(INDEX), mask: Opt(VECTOR)],
         results: [tensor: Opt(ANY)],
         attrs: [permutation_map: AffineMap, in_bounds: ArrayOf<bool>],
+        effects: [base: WRITE],
         syntax: (parse_write, print),
         verify: verify_write,
     }

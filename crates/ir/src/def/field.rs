@@ -189,7 +189,7 @@ pub mod arity {
 
         #[inline]
         pub fn results(values: ValueRange) -> Value {
-            values.get(0).expect(super::MALFORMED)
+            values.get(0).unwrap_or(Value::MISSING)
         }
 
         #[inline]

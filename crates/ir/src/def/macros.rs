@@ -35,6 +35,9 @@
 /// | `options` | the same, for attributes that may be absent; set them with [`Module::set_attr`](crate::Module::set_attr) |
 /// | `regions`, `successors` | `name: Arity`; the builder makes empty regions and takes the successors |
 /// | `traits` | names of [`Traits`](crate::Traits) |
+/// | `effects` | `operand: READ`, for any of the [`Effects`](crate::def::Effects) on the memory behind an operand field |
+/// | `effects_by` | instead, `fn(View, &Module, usize) -> Option<Effects>`, for the operand at a position |
+/// | `view` | `operand(Within)`: the result is a view of that operand, of this [`ViewKind`](crate::def::ViewKind) |
 /// | `parents` | names of the ops that may hold this one |
 /// | `terminator` | the view of the op that ends its blocks |
 /// | `format`, `directives` | its syntax, and the [`Directive`](crate::def::Directive)s that this names |
@@ -44,6 +47,7 @@
 /// | `passed_count` | `fn(View, &Module, usize) -> usize`: how many of its last operands go to that successor |
 /// | `verify` | `fn(View, &Verifier) -> Verdict` |
 /// | `fold` | `fn(View, &mut Module) -> Option<Folded>` |
+/// | `range` | `fn(View, &RangeQuery) -> Option<IntRange>`: the bounds of an integer that it defines |
 ///
 /// A function that serves several ops takes an [`Op`](crate::Op) in place of the view.
 ///
@@ -73,6 +77,9 @@ macro_rules! op {
             $(regions: [$($region:ident: $region_arity:ident),* $(,)?],)?
             $(successors: [$($successor:ident: $successor_arity:ident),* $(,)?],)?
             $(traits: [$($trait:ident),* $(,)?],)?
+            $(effects: [$($affected:ident: $effect:ident),* $(,)?],)?
+            $(effects_by: $effects_by:expr,)?
+            $(view: $viewed:ident($view_kind:ident),)?
             $(parents: $parents:expr,)?
             $(terminator: $terminator:ty,)?
             $(format: $format:expr,)?
@@ -83,6 +90,7 @@ macro_rules! op {
             $(passed_count: $passed_count:expr,)?
             $(verify: $verify:expr,)?
             $(fold: $fold:expr,)?
+            $(range: $range:expr,)?
         }
     )*) => {$(
         $(#[$meta])*
@@ -116,6 +124,14 @@ macro_rules! op {
                     $(Field::new(stringify!($successor), Arity::$successor_arity, $crate::def::Rule::Any)),*
                 ]))?
                 $(.with_traits($crate::Traits::empty()$(.union($crate::Traits::$trait))*))?
+                $(.with_effects(|op, m, position| {
+                    $(if m.operand_field_range(op, OperandAt::$affected as usize).contains(&position) {
+                        return Some($crate::def::Effects::$effect);
+                    })*
+                    None
+                }))?
+                $(.with_effects(|op, m, position| $effects_by($view(op).into(), m, position)))?
+                $(.with_view((OperandAt::$viewed as usize, $crate::def::ViewKind::$view_kind)))?
                 $(.with_parents(&$parents))?
                 $(.with_terminator(<$terminator>::DEF))?
                 $(.with_format($format))?
@@ -125,7 +141,8 @@ macro_rules! op {
                 $(.with_generic_name(|op, m| $generic_name($view(op).into(), m)))?
                 $(.with_passed_count(|op, m, index| $passed_count($view(op).into(), m, index)))?
                 $(.with_verify(|op, verifier| $verify($view(op).into(), verifier)))?
-                $(.with_fold(|op, m| $fold($view(op).into(), m)))?;
+                $(.with_fold(|op, m| $fold($view(op).into(), m)))?
+                $(.with_range(|op, query| $range($view(op).into(), query)))?;
 
             impl $crate::OpView for $view {
                 const DEF: &'static $crate::OpDef = &DEFINITION;

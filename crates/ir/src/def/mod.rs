@@ -6,12 +6,14 @@ mod enums;
 mod field;
 mod macros;
 mod op;
+mod semantics;
 
 pub use attr::{ArrayOf, AttrClass, AttrDef, AttrField, AttrValue, I32s, Symbol, SymbolRef, TypeDef, Unit};
 pub use enums::{EnumDef, EnumForm};
 pub use field::{Arity, Field, Rule, SEGMENT_SIZES, TypeClass, arity};
 pub(crate) use field::{Link, Slot};
 pub use op::{Directive, Folded, OpDef, OpView, ParseFn, PrintFn, Traits};
+pub use semantics::{Effects, IntRange, RangeQuery, ViewKind};
 
 /// Definitions are statics, so they are compared and hashed by address, and shown by name.
 macro_rules! by_address {

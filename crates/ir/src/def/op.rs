@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Arity, AttrField, Field, Link, Slot};
+use super::{Arity, AttrField, Effects, Field, IntRange, Link, RangeQuery, Slot, ViewKind};
 use crate::text::{Format, Parser, Printer};
 use crate::*;
 
@@ -41,6 +41,10 @@ bitflags::bitflags! {
         /// Its checks and its one line of text depend only on its attributes and types, so both are worked out once
         /// for many ops.
         const BY_TYPES = 1 << 14;
+        /// Invocations of a workgroup that give it the same operands get the same results.
+        const UNIFORM = 1 << 15;
+        /// All the invocations of a workgroup get the same results, whatever operands each gives it.
+        const ALWAYS_UNIFORM = 1 << 16;
     }
 }
 
@@ -73,6 +77,8 @@ pub type ParseFn = fn(&mut Parser<'_>, &mut OpState) -> Result<()>;
 pub type PrintFn = fn(Op, &mut Printer<'_>);
 
 type NameFn = fn(Op, &Module) -> Option<String>;
+type EffectsFn = fn(Op, &Module, usize) -> Option<Effects>;
+type RangeFn = fn(Op, &RangeQuery<'_>) -> Option<IntRange>;
 
 /// A hand-written piece of a format: `custom<Name>($a, $b)`. Both functions get the names of those fields.
 #[derive(Clone, Copy, Debug)]
@@ -105,6 +111,11 @@ pub struct OpDef {
     pub(crate) passed_count: Option<fn(Op, &Module, usize) -> usize>,
     pub(crate) verify: Option<fn(Op, &Verifier<'_>) -> Verdict>,
     fold: Option<fn(Op, &mut Module) -> Option<Folded>>,
+    pub(crate) effects: Option<EffectsFn>,
+    pub(crate) view: Option<(usize, ViewKind)>,
+    pub(crate) range: Option<RangeFn>,
+    /// A hash of the name, by which a module remembers the kinds of op that it has made.
+    pub(crate) fingerprint: u16,
     tag: u32,
     variable_operands: u8,
     plan: OnceLock<Box<Plan>>,
@@ -115,6 +126,16 @@ pub(crate) struct Plan {
     pub operand_links: Vec<Option<(Link, Slot)>>,
     pub result_links: Vec<Option<(Link, Slot)>>,
     pub format: Option<Result<Format, String>>,
+}
+
+/// FNV-1a, folded to 16 bits.
+const fn fingerprint(name: &str) -> u16 {
+    let (mut hash, mut at) = (0x811C_9DC5u32, 0);
+    while at < name.len() {
+        hash = (hash ^ name.as_bytes()[at] as u32).wrapping_mul(0x0100_0193);
+        at += 1;
+    }
+    (hash ^ hash >> 16) as u16
 }
 
 macro_rules! setters {
@@ -150,6 +171,10 @@ impl OpDef {
             passed_count: None,
             verify: None,
             fold: None,
+            effects: None,
+            view: None,
+            range: None,
+            fingerprint: fingerprint(name),
             tag: 0,
             variable_operands: 0,
             plan: OnceLock::new(),
@@ -203,6 +228,12 @@ impl OpDef {
         with_verify(verify: fn(Op, &Verifier<'_>) -> Verdict) = Some(verify);
         /// Sets the folder. It may intern types and attributes, and must change nothing else.
         with_fold(fold: fn(Op, &mut Module) -> Option<Folded>) = Some(fold);
+        /// Sets the function that says what an op does to the memory behind the operand at a position.
+        with_effects(effects: EffectsFn) = Some(effects);
+        /// Says that each result is a view of the operand at its place in the operand field with this number.
+        with_view(view: (usize, ViewKind)) = Some(view);
+        /// Sets the function that bounds an integer result, or an argument of one of its blocks.
+        with_range(range: RangeFn) = Some(range);
         /// Sets a number for the dialect's own use, such as an opcode.
         with_tag(tag: u32) = tag;
     }

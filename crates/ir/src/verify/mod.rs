@@ -1,8 +1,8 @@
 //! The verifier. One walk checks each op's fields, its place and the dominance of its operands; the ops' own
 //! checks run afterwards, so that they may trust the fields of any op that they look at.
 
-mod dominance;
 mod fields;
+mod interned;
 mod structure;
 
 use std::cell::RefCell;
@@ -76,7 +76,19 @@ impl Deref for Verifier<'_> {
 impl Module {
     /// Checks types, dominance, terminators, symbols and each op's own rules.
     pub fn verify(&self) -> Result<()> {
-        let with_own_checks = structure::check(self)?;
+        let verdict = interned::check(self).and_then(|()| self.run_own_checks(structure::check(self)?));
+        verdict.map_err(|error| error.with_kind(DiagnosticKind::Invalid))
+    }
+
+    /// Checks the fields of each of `ops` and its own rules, but not where it stands: for ops that a pattern has just
+    /// made, in a module that is not whole yet.
+    pub fn verify_ops(&self, ops: &[Op]) -> Result<()> {
+        let fields = |&op: &Op| check_fields(self, op).map_err(|problem| self.error(op, problem));
+        let verdict = ops.iter().try_for_each(fields).and_then(|()| self.run_own_checks(ops.to_vec()));
+        verdict.map_err(|error| error.with_kind(DiagnosticKind::Invalid))
+    }
+
+    fn run_own_checks(&self, with_own_checks: Vec<Op>) -> Result<()> {
         let verifier = Verifier { module: self, tables: RefCell::default() };
         let mut errors = None;
         let failures = with_own_checks.into_iter().filter_map(|op| Some((op, verifier.check_op(op).err()?)));

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::check_fields;
-use super::dominance::Dominance;
+
 use crate::memo::{Key, Memo};
 use crate::*;
 
@@ -153,7 +153,9 @@ impl Walk<'_> {
         const NOT_DOMINATED: &str = "is not defined before this use on every path";
         let m = self.m;
         let passed_in = self.passed_in[value.index()];
-        let block = passed_in.or_else(|| m.defining_block(value)).ok_or("is no longer defined")?;
+        let block = passed_in
+            .or_else(|| m.defining_block(value))
+            .ok_or("is no longer defined, or never was in this module")?;
         let region = m.parent_region(block).ok_or("is no longer defined")?;
         let level = self.level_of[region.index()] as usize;
         let open = self.open.get(level).filter(|open| open.region == region).ok_or(NOT_DOMINATED)?;

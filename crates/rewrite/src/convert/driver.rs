@@ -136,7 +136,7 @@ impl<C: TypeConverter> Rewriter<'_, C> {
         }
         let mut reasons = reasons.into_iter();
         let first = reasons.next().unwrap_or_else(|| "no pattern converts this op".into());
-        let error = self.m.error(op, format_args!("cannot be converted: {first}"));
+        let error = first.into_error(self.m, op);
         self.fail(
             reasons.fold(error, |error, other| error.note(format!("another pattern refused: {other}"))),
         );

@@ -212,7 +212,7 @@ impl<C: TypeConverter> Rewriter<'_, C> {
     /// [`fail`](Self::fail), with the error that refusing for this reason would have given.
     #[cold]
     pub fn refuse(&mut self, reason: impl Into<NoMatch>) {
-        let error = self.m.error(self.op, format_args!("cannot be converted: {}", reason.into()));
+        let error = reason.into().into_error(self.m, self.op);
         if self
             .state
             .errors

@@ -41,7 +41,7 @@ pub struct PassRun<'a> {
     pub module: &'a Module,
     /// The op that it ran on.
     pub op: Op,
-    /// How long it took.
+    /// How long it took. It is zero where there is no clock.
     pub elapsed: Duration,
 }
 
@@ -99,6 +99,7 @@ impl PassManager {
         mut module: Module,
         mut observer: impl FnMut(PassRun<'_>) -> Result<()>,
     ) -> Result<Module> {
+        module.renew_budget();
         self.run_on(&mut module, None, &mut observer)?;
         Ok(module)
     }
@@ -109,10 +110,13 @@ impl PassManager {
             let op = anchor.unwrap_or(m.root());
             match step {
                 Step::Pass(pass) => {
-                    let start = Instant::now();
+                    // WebAssembly with no system under it has no clock.
+                    let start =
+                        cfg!(not(all(target_family = "wasm", target_os = "unknown"))).then(Instant::now);
                     pass.run(m, op)?;
                     let op = anchor.unwrap_or(m.root());
-                    observer(PassRun { name: pass.name(), module: m, op, elapsed: start.elapsed() })?;
+                    let elapsed = start.map_or(Duration::ZERO, |start| start.elapsed());
+                    observer(PassRun { name: pass.name(), module: m, op, elapsed })?;
                 }
                 Step::Nested(name, pipeline) => {
                     for child in children_called(m, op, name) {

@@ -102,14 +102,21 @@ impl Constant {
 
     /// Builds an integer or a boolean, or a vector with it in every lane.
     pub fn int(b: &mut Builder<'_>, ty: Type, value: i64) -> Value {
-        let value = b.elements_attr(ty, &[value as u64]);
+        // A number of the wrong kind for its type is left for the verifier to report.
+        let value = match b.float_kind(b.scalar_type(ty)) {
+            None => b.elements_attr(ty, &[value as u64]),
+            Some(_) => b.intern_attr(AttrKind::Int(ty, value)),
+        };
         Self::emit(b, ty, value)
     }
 
     /// Builds a float, or a vector with it in every lane.
     pub fn float(b: &mut Builder<'_>, ty: Type, value: f64) -> Value {
-        let bits = b.float_kind(b.scalar_type(ty)).map_or(0, |kind| kind.encode(value));
-        Self::int(b, ty, bits as i64)
+        let value = match b.float_kind(b.scalar_type(ty)) {
+            Some(kind) => b.elements_attr(ty, &[kind.encode(value)]),
+            None => b.intern_attr(AttrKind::Float(ty, value.to_bits())),
+        };
+        Self::emit(b, ty, value)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Folds conversions: of constants, and those that undo the conversion before them.
 
-use spvlower_ir::def::Folded;
+use spvlower_ir::def::{Folded, IntRange, RangeQuery};
 use spvlower_ir::{FloatKind, Module, Op, Value, sign_extend, zero_extend};
 
 use super::float::{encode, foldable_kind};
@@ -36,6 +36,12 @@ impl Conversion {
         };
         let bits = lanes.map(|bits| self.evaluate(op, m, bits))?;
         constant(op, m, &bits)
+    }
+
+    /// The `range` function of an op that converts so.
+    pub(crate) fn range(self, op: Op, query: &RangeQuery<'_>) -> Option<IntRange> {
+        let is_resize = matches!(self, Self::Signed | Self::Unsigned);
+        is_resize.then(|| crate::eval::of_resize(op, query, self == Self::Signed))?
     }
 
     /// The value that `input` was made from, if this conversion gives it back.

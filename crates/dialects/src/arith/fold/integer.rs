@@ -5,31 +5,7 @@ use spvlower_ir::{Module, Op, OpDef, Type, Value, sign_extend, zero_extend};
 
 use super::{Lanes, constant, pair, scalar_type_of};
 use crate::arith::{AddI, IntPredicate, SubI, XOrI};
-
-/// What a binary op of `arith` or `index` computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum IntOp {
-    Add,
-    Sub,
-    Mul,
-    DivS,
-    DivU,
-    CeilDivS,
-    CeilDivU,
-    FloorDivS,
-    RemS,
-    RemU,
-    MaxS,
-    MaxU,
-    MinS,
-    MinU,
-    Shl,
-    ShrS,
-    ShrU,
-    And,
-    Or,
-    XOr,
-}
+use crate::eval::IntOp;
 
 /// What an op comes to when only something about its operands is known.
 enum Outcome {
@@ -69,39 +45,6 @@ impl Width {
 }
 
 impl IntOp {
-    /// The result at `width` bits, sign-extended, unless it is undefined or poison.
-    fn evaluate(self, lhs: u64, rhs: u64, width: u32) -> Option<i64> {
-        let signed = |bits: u64| i128::from(sign_extend(bits as i64, width));
-        let unsigned = |bits: u64| i128::from(zero_extend(bits as i64, width));
-        let (a, b, ua, ub) = (signed(lhs), signed(rhs), unsigned(lhs), unsigned(rhs));
-        let floor = |a: i128, b: i128| (a * b.signum()).checked_div_euclid(b.abs());
-        let in_range = |&quotient: &i128| signed(quotient as u64) == quotient;
-        let amount = (ub < width.into()).then_some(ub);
-        let exact = match self {
-            Self::Add => a + b,
-            Self::Sub => a - b,
-            Self::Mul => a * b,
-            Self::DivS => a.checked_div(b).filter(in_range)?,
-            Self::DivU => ua.checked_div(ub)?,
-            Self::CeilDivS => floor(-a, b).map(|quotient| -quotient).filter(in_range)?,
-            Self::CeilDivU => -floor(-ua, ub)?,
-            Self::FloorDivS => floor(a, b).filter(in_range)?,
-            Self::RemS => a.checked_rem(b)?,
-            Self::RemU => ua.checked_rem(ub)?,
-            Self::MaxS => a.max(b),
-            Self::MaxU => ua.max(ub),
-            Self::MinS => a.min(b),
-            Self::MinU => ua.min(ub),
-            Self::Shl => a << amount?,
-            Self::ShrS => a >> amount?,
-            Self::ShrU => ua >> amount?,
-            Self::And => a & b,
-            Self::Or => a | b,
-            Self::XOr => a ^ b,
-        };
-        Some(sign_extend(exact as i64, width))
-    }
-
     /// The result, if it is the same at every width that the operands may have.
     fn evaluate_portably(self, lhs: u64, rhs: u64, width: Width) -> Option<u64> {
         let (least, greatest) = width.bounds();

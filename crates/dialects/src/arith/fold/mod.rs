@@ -9,7 +9,7 @@ mod integer;
 
 pub(crate) use cast::Conversion;
 pub(super) use float::{FloatOp, compare_floats, negate};
-pub(crate) use integer::{IntOp, compare_ints};
+pub(crate) use integer::compare_ints;
 use smallvec::SmallVec;
 use spvlower_ir::def::Folded;
 use spvlower_ir::{AttrKind, Module, Op, Type, Value};

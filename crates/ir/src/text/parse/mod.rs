@@ -64,7 +64,8 @@ impl Registry {
         let mut m = Module::new();
         m.set_nesting_limit(options.nesting_limit);
         m.locations.source = Some(Arc::clone(&source));
-        let module = Parser::new(m, self, source.text.as_deref().unwrap_or_default(), options).file()?;
+        let parser = Parser::new(m, self, source.text.as_deref().unwrap_or_default(), options);
+        let module = parser.file().map_err(|error| error.with_kind(DiagnosticKind::Syntax))?;
         module.verify()?;
         Ok(module)
     }

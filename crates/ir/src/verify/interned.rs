@@ -1,16 +1,22 @@
-//! Verifies a module that code has built or changed. Text cannot spell a malformed type or constant, but a builder
-//! call can, so these are looked for before the verifier's own rules, which trust them.
+//! Finds malformed types and constants. Text cannot spell one, but a builder call can, so these are looked for before
+//! the other rules, which trust them.
 
-use spvlower_ir::{Attr, AttrKind, DYNAMIC, Module, Op, Result, Type, TypeKind, Verdict};
+use crate::*;
 
 /// The most dimensions of a shape, as in text.
 const RANK_LIMIT: usize = 64;
 
-pub(crate) fn verify(m: &Module) -> Result<()> {
-    for op in m.walk(m.root()) {
-        check_op(m, op).map_err(|problem| m.error(op, problem))?;
+pub(super) fn check(m: &Module) -> Result<()> {
+    // There are far fewer types and attributes than ops. A malformed one matters only if an op has it.
+    let is_own = |entry: &NamedAttr| m.attrs.get(entry.value).is_some() && m.names.get(entry.name).is_some();
+    let all_are_sound = m.all_types().all(|ty| check_type(m, ty).is_ok())
+        && m.all_attrs().all(|attr| check_attr(m, attr).is_ok())
+        && m.attr_sets.iter().all(|entries| entries.iter().all(is_own))
+        && m.values.iter().all(|value| m.types.get(value.ty).is_some());
+    if all_are_sound {
+        return Ok(());
     }
-    m.verify()
+    m.walk(m.root()).try_for_each(|op| check_op(m, op).map_err(|problem| m.error(op, problem)))
 }
 
 fn check_op(m: &Module, op: Op) -> Verdict {
@@ -23,6 +29,14 @@ fn check_op(m: &Module, op: Op) -> Verdict {
 
 fn check_type(m: &Module, outer: Type) -> Verdict {
     for ty in std::iter::successors(Some(outer), |&ty| m.element_type(ty)) {
+        // A type's parts are made before it, so one that is not is foreign, and could lead back here.
+        let is_foreign = |part: &Type| *part >= ty;
+        let (inputs, results) = m.signature(ty).unwrap_or_default();
+        if m.types.get(ty).is_none()
+            || inputs.iter().chain(results).chain(&m.element_type(ty)).any(is_foreign)
+        {
+            return Err("has a type that was made by another module".into());
+        }
         let is_number = |ty| {
             m.bit_width(ty).is_some() || matches!(m.type_kind(ty), TypeKind::Index | TypeKind::Dialect(..))
         };
@@ -59,7 +73,7 @@ fn rank_of(m: &Module, layout: Attr) -> Option<usize> {
 }
 
 fn check_attr(m: &Module, attr: Attr) -> Verdict {
-    let (ty, fits) = match *m.attr_kind(attr) {
+    let (ty, fits) = match *m.attrs.get(attr).ok_or("has an attribute that was made by another module")? {
         AttrKind::Type(ty) => return check_type(m, ty),
         AttrKind::AffineMap(ref map) | AttrKind::AffineSet(ref map, _) if !map.is_well_formed() => {
             return Err("has an affine map that refers to an input or a node which it lacks".into());
