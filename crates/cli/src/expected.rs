@@ -1,7 +1,7 @@
 //! `--verify-diagnostics`: comments such as `// expected-error @+1 {{some words}}`, checked against what happened.
 
 use spvlower::Error;
-use spvlower::ir::{Diagnostic, Location};
+use spvlower::ir::{Diagnostic, Location, Severity};
 
 use crate::report::{Failure, Outcome};
 
@@ -9,7 +9,7 @@ use crate::report::{Failure, Outcome};
 pub struct Expected(Vec<Expectation>);
 
 struct Expectation {
-    /// `error`, `note`, or a kind that never occurs here.
+    /// `error`, `warning`, `note`, or a kind that never occurs here.
     kind: String,
     /// The line of the diagnostic, or `None` for one without a place.
     line: Option<u32>,
@@ -41,12 +41,12 @@ impl Expected {
         Self(expectations.collect())
     }
 
-    /// Succeeds if `outcome` has every error that was announced, and no other.
-    pub fn judge(mut self, outcome: Outcome) -> Outcome {
+    /// Succeeds if `outcome` has every error or warning that was announced, and no other error.
+    pub fn judge(mut self, outcome: Outcome<Vec<Diagnostic>>) -> Outcome {
         let diagnostics = match &outcome {
-            Ok(()) => &[],
+            Ok(warnings) => warnings,
             Err(Failure::Input(error)) => error.diagnostics(),
-            Err(_) => return outcome,
+            Err(_) => return outcome.map(drop),
         };
         let mut mismatches = None;
         for diagnostic in diagnostics {
@@ -55,6 +55,8 @@ impl Expected {
             });
             match self.0.iter().position(|each| each.announces(diagnostic)) {
                 Some(met) => drop(self.0.remove(met)),
+                // MLIR does not give our warnings, so its tests cannot announce them.
+                None if diagnostic.severity == Severity::Warning => {}
                 None => Error::new(
                     diagnostic.location.clone(),
                     format!("unexpected error: {}", diagnostic.message),
@@ -79,7 +81,8 @@ impl Expectation {
             Location::Text { line, .. } => Some(line),
             _ => None,
         };
-        self.kind == "error" && self.line == line && diagnostic.message.contains(&self.words)
+        let kind = if diagnostic.severity == Severity::Warning { "warning" } else { "error" };
+        self.kind == kind && self.line == line && diagnostic.message.contains(&self.words)
     }
 }
 

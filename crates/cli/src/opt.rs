@@ -34,25 +34,41 @@ const PIPELINE: &str = "pass-pipeline";
 impl Args for Steps {
     fn augment_args(command: Command) -> Command {
         let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
+        let passes = spvlower::passes();
         let pass = |pass: &PassInfo| {
-            let options = pass.options.iter().map(|(name, summary)| format!("\n  {name}: {summary}"));
             flag(pass.name)
                 .help_heading("Passes")
-                .help(pass.summary.to_owned() + &options.collect::<String>())
+                .help(help_of(pass, &passes))
                 .value_name("OPTIONS")
                 .num_args(0..=1)
                 .require_equals(true)
                 .default_missing_value("")
         };
         let help = "Passes as text: 'builtin.module(cse, gpu.module(PASS{OPTION=VALUE}))'";
-        command
-            .arg(flag(PIPELINE).value_name("PIPELINE").help(help))
-            .args(spvlower::passes().iter().map(pass))
+        command.arg(flag(PIPELINE).value_name("PIPELINE").help(help)).args(passes.iter().map(pass))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
         Self::augment_args(command)
     }
+}
+
+/// The summary of `pass`, and its options. One that an earlier pass has too is described there.
+fn help_of(pass: &PassInfo, passes: &[PassInfo]) -> String {
+    let first_with = |option| passes.iter().find(|each| each.options.contains(option)).map(|each| each.name);
+    if let Some(first) = passes.iter().find(|each| each.options == pass.options && !pass.options.is_empty())
+        && first.name != pass.name
+    {
+        return format!("{}, with the options of --{}", pass.summary, first.name);
+    }
+    let mut help = pass.summary.to_owned();
+    for option @ (name, summary) in pass.options {
+        help += &match first_with(option).filter(|&first| first != pass.name) {
+            Some(first) => format!("\n  {name}: as for --{first}"),
+            None => format!("\n  {name}: {summary}"),
+        };
+    }
+    help
 }
 
 impl FromArgMatches for Steps {
@@ -98,7 +114,8 @@ pub fn run(options: &Options) -> Outcome {
         if let Some(pass) = unverified {
             options.verify(&module, &pass, &mut timing)?;
         }
-        timed(&mut timing, "Output", || options.text.print(module, output))
+        let warnings = module.warnings().to_vec();
+        timed(&mut timing, "Output", || options.text.print(module, output)).map(|()| warnings)
     });
     if options.mlir_timing {
         show_timing("Name", &timing);

@@ -8,7 +8,7 @@ use std::time::Instant;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use spvlower::Error;
 use spvlower::ir::text::PrintOptions;
-use spvlower::ir::{Diagnostic, Location};
+use spvlower::ir::{Diagnostic, DiagnosticKind, Location, Severity};
 use spvlower::rewrite::{PassRun, Timing};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -16,6 +16,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// Something is wrong with an input or an output.
     Input(Error),
+    /// An input cannot be compiled with the flags that were given.
+    Compiling(Error),
     /// Something is wrong with the command line.
     Usage(Error),
     /// Errors in the input have been shown already.
@@ -46,11 +48,35 @@ impl Failure {
 
     /// Shows the errors, and gives the exit status.
     pub fn report(self) -> ExitCode {
-        if let Self::Input(error) | Self::Usage(error) = &self {
-            error.diagnostics().iter().for_each(|diagnostic| say(render(diagnostic)));
+        if let Self::Input(error) | Self::Compiling(error) | Self::Usage(error) = &self {
+            show(error.diagnostics(), matches!(self, Self::Compiling(_)));
         }
         ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
     }
+}
+
+/// Shows errors or warnings. With `names_flags`, each says which of the compiler's flags would cure it.
+pub fn show(diagnostics: &[Diagnostic], names_flags: bool) {
+    for mut diagnostic in diagnostics.iter().cloned() {
+        if let Some(flag) = flag_for(&diagnostic.kind).filter(|_| names_flags) {
+            diagnostic.message += &format!(" (see {flag})");
+        }
+        say(render(&diagnostic));
+    }
+}
+
+fn flag_for(kind: &DiagnosticKind) -> Option<String> {
+    Some(match kind {
+        DiagnosticKind::MissingCapability(name) | DiagnosticKind::MissingExtension(name) => {
+            format!("--enable {name}")
+        }
+        DiagnosticKind::Assertion => "--assertions ignore".into(),
+        DiagnosticKind::Budget => "--budget".into(),
+        DiagnosticKind::TargetsDiffer => "--target and --module".into(),
+        DiagnosticKind::WorkgroupLimit => "--max-workgroup-size".into(),
+        DiagnosticKind::WorkgroupMemoryLimit => "--max-workgroup-memory".into(),
+        _ => return None,
+    })
 }
 
 /// Writes a line to standard error, where a failure to do so has nowhere to be told.
@@ -87,7 +113,8 @@ fn render(diagnostic: &Diagnostic) -> String {
     let snippet = Snippet::source(source)
         .line_start(*line as usize)
         .annotation(AnnotationKind::Primary.span(span.clone()));
-    let details = Group::with_level(Level::ERROR)
+    let level = if diagnostic.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
+    let details = Group::with_level(level)
         .element(snippet)
         .elements(notes.iter().map(|note| Level::NOTE.message(note)));
     format!("{headline}\n{}", Renderer::styled().render(&[details]))

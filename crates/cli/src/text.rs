@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use spvlower::Module;
-use spvlower::ir::Registry;
 use spvlower::ir::text::{ParseOptions, PrintOptions};
+use spvlower::ir::{Diagnostic, Registry};
 
 use crate::expected::Expected;
 use crate::files::{self, Input, Output};
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, show};
 
 /// The line between the pieces of a split file.
 const MARKER: &str = "// -----";
@@ -84,11 +84,12 @@ impl TextOptions {
         written
     }
 
-    /// Calls `process` on the input, or on each of its pieces. With `marked`, the outputs are split as they were.
+    /// Calls `process`, which gives its warnings, on the input or on each of its pieces. With `marked`, the outputs are
+    /// split as they were.
     pub fn for_each_piece(
         &self,
         marked: bool,
-        mut process: impl FnMut(Piece<'_>, &mut Output) -> Outcome,
+        mut process: impl FnMut(Piece<'_>, &mut Output) -> Outcome<Vec<Diagnostic>>,
     ) -> Outcome {
         let Input { name, contents } = files::read_text(&self.input)?;
         let (registry, mut output) = (spvlower::registry(), Output::create(&self.output)?);
@@ -103,7 +104,7 @@ impl TextOptions {
             let processed = process(Piece { registry: &registry, file: &name, text, options }, &mut output);
             let judged = match expected {
                 Some(expected) => expected.judge(processed),
-                None => processed,
+                None => processed.map(|warnings| show(&warnings, false)),
             };
             match judged {
                 Err(failure @ Failure::Input(_)) => outcome = Err(failure.shown()),

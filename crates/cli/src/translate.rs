@@ -40,10 +40,10 @@ pub fn run(options: &Options) -> Outcome {
         return text.for_each_piece(reads, |piece, output| {
             let words = serialize(&piece.parse()?, options.debug)?;
             if !reads {
-                return output.write_words(&words);
+                return output.write_words(&words).map(|()| Vec::new());
             }
             let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            text.print_with(deserialize("<binary>", &bytes, true)?, printing, output)
+            text.print_with(deserialize("<binary>", &bytes, true)?, printing, output).map(|()| Vec::new())
         });
     }
     let input = files::read_bytes(&text.input)?;

@@ -21,7 +21,8 @@ op! {
     pub UnrealizedCast = "builtin.unrealized_conversion_cast" {
         operands: [inputs: Many(Rule::Any)],
         results: [outputs: Many(Rule::Any)],
-        traits: [PURE],
+        traits: [PURE, UNIFORM],
+        view: inputs(Within),
         format: "($inputs^ `:` type($inputs))? `to` type($outputs) attr-dict",
     }
 

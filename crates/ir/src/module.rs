@@ -185,6 +185,11 @@ impl Module {
         self.ops.len()
     }
 
+    /// The ops that have been made since [`op_bound`](Self::op_bound) was `bound`, erased ones too.
+    pub fn ops_since(&self, bound: usize) -> impl Iterator<Item = Op> + use<> {
+        (bound..self.op_bound()).map(Op::at)
+    }
+
     /// One more than the greatest [`Value::index`].
     pub fn value_bound(&self) -> usize {
         self.values.len()

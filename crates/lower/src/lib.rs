@@ -17,35 +17,31 @@
 //! let pass = ToSpirv::all().pattern(lower_exp);
 //! ```
 
-mod affine;
-mod arith;
-mod cf;
-mod complex;
-mod converter;
+mod analysis;
 mod emit;
-mod func;
-mod gpu;
-mod index;
-mod math;
-mod memory;
-mod memref;
-mod num;
-mod pass;
-mod pattern;
-pub mod prepare;
-mod scf;
-mod select;
-mod settings;
-mod ub;
-mod vector;
+#[doc(hidden)]
+pub mod interface;
+mod passes;
+mod patterns;
+mod profile;
 
-pub use affine::LowerAffine;
-pub use converter::Lowering;
-pub use emit::{Carried, Emitter};
-pub use memory::{Hints, MemRef, Place};
-pub use memref::MapMemorySpaces;
-pub use num::{Chunks, Element, Extension, IntoNum, Literal, Num, NumType, Nums};
-pub use pass::{Family, ToSpirv};
-pub use pattern::{Matcher, Patterns, Rewriter};
-pub use select::SelectKernels;
-pub use settings::MathTier;
+pub use emit::{
+    Carried, Emitter, Extension, Hints, IntoNum, Literal, Lowering, Matcher, MemRef, Num, Nums, Patterns,
+    Place, Rewriter,
+};
+pub use interface::InterfaceOptions;
+pub use passes::{
+    Family, InferFromLaunches, LowerAffine, MapMemorySpaces, OutlineKernels, SelectKernels, ToSpirv,
+    all as passes,
+};
+pub use profile::{Chunks, Element, MathTier, NumType};
+
+/// Passes that rewrite source dialects into the part of them that SPIR-V can express.
+///
+/// [`all`](prepare::all) has them in order. Afterwards control flow is structured, nothing recurses, and the buffer
+/// behind every access is known at compile time.
+pub mod prepare {
+    pub use crate::passes::{
+        DropAssertions, InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs, preparation as all,
+    };
+}

@@ -31,10 +31,12 @@ pub use attrs::{EntryPointAbi, InterfaceVarAbi, Vce};
 pub use decoration::decorated;
 pub use enums::Case;
 pub use instruction::{Operand, cl, cl_of, gl, gl_of, instruction, op, opcode_of};
-pub use passes::{LowerAbi, UpdateVce};
-pub use read::{ReadOptions, deserialize, deserialize_with};
+pub use passes::{LowerAbi, UpdateVce, Usages};
+pub use read::{ReadOptions, deserialize, deserialize_with, deserialize_words};
+#[doc(hidden)] // For the reflection.
+pub use target::names;
 pub use target::{ClientApi, Limits, Target, TargetError, Version};
-pub use write::{WriteOptions, serialize, serialize_with};
+pub use write::{GENERATOR, WriteOptions, serialize, serialize_with};
 
 /// The dialect.
 pub static DIALECT: Dialect = Dialect::new("spirv", ops::OTHERS)

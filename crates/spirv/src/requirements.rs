@@ -4,6 +4,8 @@
 
 use std::fmt::Display;
 
+use spvlower_ir::DiagnosticKind;
+
 use crate::grammar::{Kind, Needs};
 use crate::target::{Capabilities, needs_of};
 use crate::{Capability, Target, Vce, Version};
@@ -19,6 +21,8 @@ pub(crate) struct Requirements<'t> {
     /// The declared capabilities, and those that they imply.
     enabled: Capabilities,
     extensions: Vec<&'static str>,
+    /// What the target was last found to lack.
+    pub lacking: Option<DiagnosticKind>,
 }
 
 fn either(names: impl Iterator<Item = impl Display>) -> String {
@@ -32,7 +36,14 @@ fn spell(capability: Capability) -> impl Display {
 impl<'t> Requirements<'t> {
     pub fn new(target: &'t Target) -> Self {
         let (declared, extensions) = (Vec::new(), Vec::new());
-        Requirements { target, version: Version::V1_0, declared, enabled: Capabilities::NONE, extensions }
+        Requirements {
+            target,
+            version: Version::V1_0,
+            declared,
+            enabled: Capabilities::NONE,
+            extensions,
+            lacking: None,
+        }
     }
 
     pub fn has(&self, capability: Capability) -> bool {
@@ -69,6 +80,8 @@ impl<'t> Requirements<'t> {
             return Ok(());
         }
         let Some(chosen) = choices.clone().find(|&each| self.target.has(each)) else {
+            self.lacking =
+                choices.clone().next().map(|each| DiagnosticKind::MissingCapability(spell(each).to_string()));
             return Err(format!(
                 "{what} needs the {} capability, which the target lacks",
                 either(choices.map(spell))
@@ -112,9 +125,11 @@ impl<'t> Requirements<'t> {
         if let Some(version) = absorbed.filter(|&version| version <= self.target.version()) {
             return self.version(version, what);
         }
-        let chosen = choices.clone().find(|name| self.target.lists_extension(name));
-        let lacking = || format!("{what} needs the extension {}, which the target lacks", either(choices));
-        self.extensions.push(chosen.ok_or_else(lacking)?);
+        let Some(chosen) = choices.clone().find(|name| self.target.lists_extension(name)) else {
+            self.lacking = choices.clone().next().map(|name| DiagnosticKind::MissingExtension(name.into()));
+            return Err(format!("{what} needs the extension {}, which the target lacks", either(choices)));
+        };
+        self.extensions.push(chosen);
         Ok(())
     }
 

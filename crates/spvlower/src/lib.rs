@@ -32,16 +32,20 @@ pub mod prelude;
 pub mod reflect;
 mod standard;
 
-pub use pipeline::Compiler;
+pub use pipeline::{Assertions, Compiled, Compiler};
 pub use spvlower_dialects as dialects;
 pub use spvlower_ir as ir;
 pub use spvlower_ir::{Error, Module, Result, enum_attr, op};
 pub use spvlower_lower as lower;
-pub use spvlower_lower::MathTier;
+pub use spvlower_lower::{InterfaceOptions, MathTier};
 pub use spvlower_rewrite as rewrite;
 pub use spvlower_spirv as spirv;
 pub use spvlower_spirv::Target;
 pub use standard::{passes, registry};
+
+/// The version of this crate. One version gives the same bytes for the same input and options, so it belongs in the
+/// key of a cache.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Makes the examples in the manual doctests.
 #[cfg(doctest)]

@@ -1,19 +1,43 @@
 //! The ready-made pipeline: from a module of kernels to SPIR-V words.
 
 use spvlower_ir::text::ParseOptions;
-use spvlower_ir::{Dialect, Module, OpView, Registry, Result, Type};
-use spvlower_lower::prepare::{InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs};
-use spvlower_lower::{LowerAffine, Matcher, MathTier, SelectKernels, ToSpirv};
+use spvlower_ir::{Diagnostic, Dialect, Module, OpView, Registry, Result, Type};
+use spvlower_lower::{
+    InferFromLaunches, InterfaceOptions, Matcher, MathTier, OutlineKernels, SelectKernels, ToSpirv, prepare,
+};
 use spvlower_rewrite::{Cse, Outcome, Pass, PassManager, Simplify};
 use spvlower_spirv::{LowerAbi, Target, WriteOptions, ops, serialize_with};
 
-use crate::plugin::{AdjustTarget, Verified};
-use crate::reflect::{Reflection, Reflector};
+use crate::plugin::{AdjustTarget, SetBudget, Verified};
+use crate::reflect::Reflection;
+
+/// All that a compilation gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The binary.
+    pub words: Vec<u32>,
+    /// How to launch its kernels.
+    pub reflection: Reflection,
+    /// What compiled, but may not be what was meant.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// What becomes of a `cf.assert` in a kernel, which has no way to report a failure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Assertions {
+    /// One that is not known to hold is an error.
+    #[default]
+    Refuse,
+    /// It is dropped.
+    Ignore,
+}
 
 /// Compiles modules of kernels. It holds no state, so threads may share one.
 ///
-/// [`compile_text`](Self::compile_text) and [`compile`](Self::compile) do everything. The steps can also be taken one
-/// by one, to time them or to look at the module in between:
+/// [`build`](Self::build) does everything, and [`compile`](Self::compile) gives the words alone. The steps can also be
+/// taken one by one, to time them or to look at the module in between:
 ///
 /// ```
 /// # let text = "func.func @k() attributes {spirv.entry_point_abi = #spirv.entry_point_abi<>} { return }";
@@ -30,8 +54,11 @@ use crate::reflect::{Reflection, Reflector};
 pub struct Compiler {
     registry: Registry,
     parsing: ParseOptions,
+    launches: InferFromLaunches,
     selection: SelectKernels,
     source_passes: PassManager,
+    assertions: Assertions,
+    budget: Option<usize>,
     conversion: ToSpirv,
     spirv_passes: PassManager,
     debug: bool,
@@ -45,7 +72,10 @@ impl Compiler {
             parsing: ParseOptions::default(),
             source_passes: PassManager::new(),
             spirv_passes: PassManager::new(),
+            launches: InferFromLaunches::default(),
             selection: SelectKernels::default(),
+            assertions: Assertions::default(),
+            budget: None,
             conversion: ToSpirv::all(),
             debug: false,
         }
@@ -69,7 +99,33 @@ impl Compiler {
         Self { conversion: self.conversion.math(tier), ..self }
     }
 
-    /// Picks the `gpu.module` called `name`, where several have kernels.
+    /// Sets how the host passes a kernel's arguments.
+    #[must_use]
+    pub fn interface(self, interface: InterfaceOptions) -> Self {
+        Self { conversion: self.conversion.interface(interface), ..self }
+    }
+
+    /// Sets what becomes of assertions in kernels.
+    #[must_use]
+    pub fn assertions(self, assertions: Assertions) -> Self {
+        Self { assertions, ..self }
+    }
+
+    /// Sets whether a scalar for which every launch in the input passes one constant is folded into its kernel. It
+    /// stays in the interface, and what another host passes for it is then ignored.
+    #[must_use]
+    pub fn fold_launch_operands(self, folds: bool) -> Self {
+        Self { launches: self.launches.fold_operands(folds), ..self }
+    }
+
+    /// Sets how many ops one compilation may make, in place of the [default](Module::set_budget).
+    #[must_use]
+    pub fn budget(self, ops: usize) -> Self {
+        Self { budget: Some(ops), ..self }
+    }
+
+    /// Compiles only the `gpu.module` called `name`. Where nested modules repeat a name, it may be a path such as
+    /// `outer::inner`.
     #[must_use]
     pub fn module(self, name: &str) -> Self {
         Self { selection: self.selection.module(name), ..self }
@@ -130,14 +186,17 @@ impl Compiler {
 
     /// The passes that take a verified module to a `spirv.module` that is ready to be written.
     pub fn passes(&self) -> PassManager {
-        PassManager::new()
-            .then(self.selection.clone())
-            .chain(self.source_passes.clone())
-            .then(PruneFunctions)
-            .then(LowerAffine)
-            .then(LiftCfToScf)
-            .then(InlineMemRefCalls)
-            .then(ResolveMemRefs)
+        let mut passes = PassManager::new();
+        if let Some(ops) = self.budget {
+            passes = passes.then(SetBudget(ops));
+        }
+        passes = passes.then(OutlineKernels).then(self.launches).then(self.selection.clone());
+        passes = passes.chain(self.source_passes.clone());
+        if self.assertions == Assertions::Ignore {
+            passes = passes.then(prepare::DropAssertions);
+        }
+        passes
+            .chain(prepare::all())
             .then(Simplify)
             .then(self.conversion.clone())
             .then(Cse)
@@ -158,15 +217,25 @@ impl Compiler {
 
     /// As [`compile`](Self::compile), and describes the binary's interface for the host.
     pub fn compile_reflected(&self, module: Module) -> Result<(Vec<u32>, Reflection)> {
+        self.build(module).map(|compiled| (compiled.words, compiled.reflection))
+    }
+
+    /// Verifies and compiles a module, and gives its reflection and its warnings with the binary.
+    pub fn build(&self, module: Module) -> Result<Compiled> {
         module.verify()?;
-        let mut reflector = Reflector::new();
-        let lowered = self.passes().run_observed(module, |run| {
-            reflector.observe(run);
-            Ok(())
-        })?;
+        self.build_verified(module)
+    }
+
+    /// As [`build`](Self::build), from MLIR text. Errors call it `file`.
+    pub fn build_text(&self, file: &str, text: impl Into<String>) -> Result<Compiled> {
+        self.build_verified(self.parse(file, text)?)
+    }
+
+    fn build_verified(&self, module: Module) -> Result<Compiled> {
+        let lowered = self.passes().run(module)?;
         let words = self.write(&lowered)?;
-        let reflection = reflector.finish(&lowered, &words)?;
-        Ok((words, reflection))
+        let reflection = Reflection::of(&lowered, &words)?;
+        Ok(Compiled { words, reflection, warnings: lowered.warnings().to_vec() })
     }
 
     /// Reads and verifies MLIR text. Errors call it `file`.

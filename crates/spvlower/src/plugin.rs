@@ -31,3 +31,17 @@ impl<F: Fn(Target) -> Target + Send + Sync> Pass for AdjustTarget<F> {
         Ok(())
     }
 }
+
+/// Gives the passes after it this budget.
+pub(crate) struct SetBudget(pub usize);
+
+impl Pass for SetBudget {
+    fn name(&self) -> &str {
+        "set-budget"
+    }
+
+    fn run(&self, m: &mut Module, _: Op) -> Result<()> {
+        m.set_budget(self.0);
+        Ok(())
+    }
+}

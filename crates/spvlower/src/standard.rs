@@ -2,8 +2,7 @@
 
 use spvlower_dialects::Canonicalize;
 use spvlower_ir::Registry;
-use spvlower_lower::prepare::{InlineMemRefCalls, LiftCfToScf, PruneFunctions, ResolveMemRefs};
-use spvlower_lower::{Family, LowerAffine, MapMemorySpaces};
+
 use spvlower_rewrite::{Cse, PassInfo, ReconcileCasts, Simplify};
 use spvlower_spirv::{LowerAbi, UpdateVce};
 
@@ -16,21 +15,9 @@ pub fn registry() -> Registry {
 /// Every built-in pass, by the name that `spvlower opt` and
 /// [`PassManager::parse`](crate::rewrite::PassManager::parse) know it by.
 pub fn passes() -> Vec<PassInfo> {
-    let mut passes = vec![
-        Canonicalize::INFO,
-        Cse::INFO,
-        InlineMemRefCalls::INFO,
-        LiftCfToScf::INFO,
-        PruneFunctions::INFO,
-        ResolveMemRefs::INFO,
-        LowerAbi::INFO,
-        LowerAffine::INFO,
-        MapMemorySpaces::INFO,
-        ReconcileCasts::INFO,
-        Simplify::INFO,
-        UpdateVce::INFO,
-    ];
-    passes.extend(Family::ALL.iter().map(|family| family.pass()));
+    let mut passes = spvlower_lower::passes();
+    passes.extend([Canonicalize::INFO, Cse::INFO, ReconcileCasts::INFO, Simplify::INFO]);
+    passes.extend([LowerAbi::INFO, UpdateVce::INFO]);
     passes.sort_by_key(|pass| pass.name);
     passes
 }

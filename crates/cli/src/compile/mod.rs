@@ -1,5 +1,6 @@
 //! `spvlower compile`: each input to a binary, several at once.
 
+pub mod options;
 mod plan;
 mod target;
 
@@ -10,14 +11,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use clap::Args;
-use spvlower::reflect::Reflector;
+use spvlower::Compiler;
+use spvlower::ir::Diagnostic;
+use spvlower::reflect::Reflection;
 use spvlower::rewrite::Timing;
-use spvlower::{Compiler, MathTier};
 
+use self::options::CompilerOptions;
 use self::plan::Job;
-use self::target::TargetOptions;
 use crate::files::{self, Input, Output};
-use crate::report::{Failure, Outcome, dump, show_timing, timed};
+use crate::report::{Failure, Outcome, dump, show, show_timing, timed};
 
 #[derive(Args)]
 pub struct Options {
@@ -30,15 +32,7 @@ pub struct Options {
     /// Describe the kernels' interface as JSON, in this file or folder
     #[arg(long, value_name = "PATH")]
     reflect: Option<PathBuf>,
-    /// The gpu.module to compile, where several have kernels
-    #[arg(long, value_name = "NAME")]
-    module: Option<String>,
-    /// The accuracy of math ops: fast, default or precise
-    #[arg(long, value_name = "TIER", default_value = "default")]
-    math: MathTier,
-    /// Add names and lines to the binary
-    #[arg(short = 'g')]
-    debug: bool,
+
     /// How many inputs to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
@@ -49,43 +43,37 @@ pub struct Options {
     #[arg(long, alias = "mlir-print-ir-after-all")]
     print_ir: bool,
     #[command(flatten)]
-    target: TargetOptions,
+    compiler: CompilerOptions,
 }
 
 pub fn run(options: &Options) -> Outcome {
     let jobs = plan::jobs(&options.inputs, options.output.as_deref(), options.reflect.as_deref())?;
-    let compiler =
-        Compiler::new().nesting_limit(crate::NESTING_LIMIT).math(options.math).debug(options.debug);
-    let mut compiler = options.target.apply(compiler);
-    if let Some(name) = &options.module {
-        compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
-    }
+    let compiler = options.compiler.compiler();
     let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
-    // Errors come in the order of the inputs, and one input's do not stop the others.
+    // Errors and warnings come in the order of the inputs, and one input's do not stop the others.
     let mut overall = Ok(());
     for outcome in outcomes {
         match outcome {
-            Err(failure @ Failure::Input(_)) => overall = Err(failure.shown()),
-            other => other?,
+            Err(Failure::Input(error)) => overall = Err(Failure::Compiling(error).shown()),
+            other => show(&other?, true),
         }
     }
     overall
 }
 
 impl Options {
-    fn compile(&self, compiler: &Compiler, job: &Job) -> Outcome {
+    /// Does one job, and gives its warnings.
+    fn compile(&self, compiler: &Compiler, job: &Job) -> Outcome<Vec<Diagnostic>> {
         let mut timing = Timing::default();
         let Input { name, contents } = timed(&mut timing, "read", || files::read_text(&job.input))?;
         let module = timed(&mut timing, "parse and verify", || compiler.parse(&name, contents))?;
-        let mut reflector = job.reflection.as_ref().map(|path| (path, Reflector::new()));
+
         let lowered = compiler.passes().run_observed(module, |run| {
             timing.record(run.name, run.elapsed);
             if self.print_ir {
                 dump(run, Default::default());
             }
-            if let Some((_, reflector)) = &mut reflector {
-                reflector.observe(run);
-            }
+
             Ok(())
         })?;
         let words = timed(&mut timing, "serialize", || compiler.write(&lowered))?;
@@ -93,8 +81,8 @@ impl Options {
         timed(&mut timing, "write", || {
             let mut binary = Output::create(&job.binary)?;
             binary.write_words(&words)?;
-            if let Some((path, reflector)) = reflector {
-                let json = reflector.finish(&lowered, &words)?.to_json();
+            if let Some(path) = &job.reflection {
+                let json = Reflection::of(&lowered, &words)?.to_json();
                 let mut reflection = Output::create(path)?;
                 reflection.write(|out| writeln!(out, "{json}"))?;
                 reflection.commit()?;
@@ -104,11 +92,12 @@ impl Options {
         if self.timing {
             show_timing(&name, &timing);
         }
+        let warnings = lowered.warnings().to_vec();
         if self.inputs.len() == 1 {
             // The process is about to end, which frees it faster.
             std::mem::forget(lowered);
         }
-        Ok(())
+        Ok(warnings)
     }
 }
 

@@ -7,11 +7,11 @@ use spvlower::{Compiler, Target};
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Target")]
 pub struct TargetOptions {
-    /// vulkan1.1 to vulkan1.4, or opencl1.2, 2.0, 2.1, 2.2 or 3.0; `+NAME` adds a capability or an extension
+    /// vulkan1.1 to vulkan1.4, opencl1.2, 2.0, 2.1, 2.2 or 3.0, or wgpu; `+NAME` adds a capability or an extension
     /// [default: the input's spirv.target_env, else vulkan1.1]
     #[arg(long, value_name = "PRESET")]
     target: Option<Target>,
-    /// Add SPIR-V capabilities or extensions to the target, such as Int8,Float64
+    /// Add SPIR-V capabilities or extensions to the target, such as Int8,Float64, by those names or by the API's
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = feature)]
     #[arg(aliases = ["capability", "extension"])]
     enable: Vec<String>,

@@ -79,9 +79,9 @@ fn capabilities_are_added_to_a_preset_or_to_the_inputs_target() {
 fn limits_are_set_by_flag() {
     let folder = Folder::new();
     folder.write("wide.mlir", kernel("f32", 512));
-    folder.refuses("compile wide.mlir", 1, "workgroup");
+    folder.refuses("compile wide.mlir", 1, "--max-workgroup-size");
     folder.output("compile wide.mlir --max-workgroup-size 512");
-    folder.refuses("compile good.mlir --max-push-constants 0", 1, "push constants");
+    assert!(reflect(&folder, "good.mlir --max-push-constants 0").entry_points[0].uniform_buffer.is_some());
 
     let shared = "workgroup(%tile: memref<8192xf32, 3>) kernel attributes";
     let text = kernel("f32", 64)
@@ -100,7 +100,7 @@ fn one_of_several_modules_is_picked_by_name() {
     let (folder, text) = (Folder::new(), kernel("f32", 64));
     folder
         .write("two.mlir", text.clone() + &text.replace("@kernels", "@others").replace("@double", "@twice"));
-    folder.refuses("compile two.mlir", 1, "--module");
+    assert_eq!(reflect(&folder, "two.mlir").entry_points.len(), 2);
     folder.refuses("compile two.mlir --module none", 1, "`kernels`, `others`");
     assert_eq!(reflect(&folder, "two.mlir --module @others").entry_points[0].name, "twice");
 }

@@ -5,7 +5,7 @@ use spvlower_ir::def::{Directive, Rule, TypeClass, TypeDef, Unit};
 use spvlower_ir::text::{Parser, Printer};
 use spvlower_ir::*;
 
-use super::{Func, ModuleOp};
+use super::{Binary, Func, ModuleOp};
 use crate::rules::{ANY, ANY_MEMREF, INDEX, INT, MEMREF};
 
 /// `!gpu.async.token`: stands for work that the device has yet to finish.
@@ -198,7 +198,11 @@ fn verify_launch(launch: LaunchFunc, v: &Verifier<'_>) -> Verdict {
         _ => return Err("needs a kernel, as in `@module::@function`".into()),
     };
     let name = || v.show_attr(launch.kernel(v));
-    let module = v.symbol(launch.op(), module).filter(|&module| v.is::<ModuleOp>(module));
+    let module = v.symbol(launch.op(), module);
+    if module.is_some_and(|module| v.is::<Binary>(module)) {
+        return Ok(());
+    }
+    let module = module.filter(|&module| v.is::<ModuleOp>(module));
     let kernel = module.and_then(|module| v.symbol_in(module, function));
     match v.cast::<Func>(kernel.ok_or_else(|| format!("launches {}, which is not defined", name()))?) {
         Some(func) if !func.is_kernel(v) => Err(format!("launches {}, which is not a kernel", name())),

@@ -1,5 +1,4 @@
-//! A launch whose kernel is still inside the host's code. Like the rest of that code, it is read, checked and
-//! written, but not compiled.
+//! A launch whose kernel is still inside the host's code. Outlining makes it one of its own.
 
 use spvlower_ir::def::{Rule, SymbolRef};
 use spvlower_ir::text::{Argument, Parser, Printer};

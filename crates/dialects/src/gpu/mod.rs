@@ -1,5 +1,6 @@
 //! The `gpu` dialect: kernels, what their invocations do together, and the host code that launches them.
 
+mod binary;
 mod collective;
 mod function;
 mod host;
@@ -10,6 +11,7 @@ mod matrix;
 use spvlower_ir::def::EnumForm;
 use spvlower_ir::{Dialect, enum_attr};
 
+pub use binary::*;
 pub use collective::*;
 pub use function::*;
 pub use host::*;
@@ -64,10 +66,11 @@ pub static DIALECT: Dialect = Dialect::new(
         HostRegister::DEF,
         HostUnregister::DEF,
         SetDefaultDevice::DEF,
+        Binary::DEF,
     ],
 )
 .with_types(&[&ASYNC_TOKEN, &MMA_MATRIX])
-.with_attrs(&[&SELECT_OBJECT])
+.with_attrs(&[&OBJECT, &SELECT_OBJECT])
 .with_enums(&[
     AddressSpace::DEF,
     Dimension::DEF,

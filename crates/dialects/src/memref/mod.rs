@@ -3,6 +3,7 @@
 mod access;
 mod allocation;
 mod layout;
+mod mapped;
 pub(crate) mod mixed;
 mod query;
 mod views;
@@ -12,6 +13,7 @@ use spvlower_ir::{Attr, Dialect, Module, Type, TypeKind, Value, Verdict, Verifie
 pub(crate) use access::{ACCESS, CACHE};
 pub use access::{AtomicRmw, AtomicYield, Copy, DmaStart, DmaWait, GenericAtomicRmw, Load, Prefetch, Store};
 pub use allocation::{Alloc, Alloca, AllocaScope, AllocaScopeReturn, Dealloc, GetGlobal, Global, Realloc};
+pub use mapped::mapped_shape;
 pub use mixed::{Mixed, MixedList};
 pub use query::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank};
 pub use views::{

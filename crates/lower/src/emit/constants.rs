@@ -6,7 +6,8 @@ use spvlower_spirv::ops::{Constant, Undef};
 use spvlower_spirv::{Case, Decoration, LoopControl, SelectionControl, decorated};
 
 use super::Emitter;
-use crate::num::{Literal, Num, NumType};
+use crate::emit::{Literal, Num};
+use crate::profile::NumType;
 
 /// The constants made so far, and the attributes that many ops share.
 pub(crate) struct Constants {
@@ -79,7 +80,7 @@ impl<'e> Emitter<'e> {
             let attrs = self.build(|b| value_attrs(b, value_type, &lanes[..bits.len()]));
             self.op(Constant::DEF, value_type, &[], attrs)
         };
-        Num::of(self, ty, part(0), self.settings.is_two_words(ty.element).then(|| part(1)))
+        Num::of(self, ty, part(0), self.profile.is_two_words(ty.element).then(|| part(1)))
     }
 
     /// A value of the SPIR-V type `ty` that may be anything.

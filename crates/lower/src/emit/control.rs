@@ -5,7 +5,8 @@ use spvlower_ir::{Attrs, Block, Builder, Cursor, Op, OpDef, Region, Value, Value
 use spvlower_spirv::ops::{Branch, BranchConditional, Loop, Merge, Selection, Switch};
 
 use super::Emitter;
-use crate::num::{Element, Num, Nums};
+use crate::emit::{Num, Nums};
+use crate::profile::Element;
 
 /// What a branch can yield or a loop can carry: numbers, SPIR-V values, and tuples and lists of them.
 pub trait Carried: Sized {
@@ -35,14 +36,14 @@ impl Carried for Value {
 impl Carried for Num<'_> {
     #[inline]
     fn flatten(&self, values: &mut Values) {
-        match self.emitter().settings.is_two_words(self.element()) {
+        match self.emitter().profile.is_two_words(self.element()) {
             true => values.extend(self.values()),
             false => values.push(self.value()),
         }
     }
 
     fn rebuild(&self, values: &mut &[Value]) -> Self {
-        let words = 1 + usize::from(self.emitter().settings.is_two_words(self.element()));
+        let words = self.emitter().profile.words(self.element());
         self.emitter().adopt(self.ty(), values.split_off(..words).unwrap_or_default())
     }
 }
@@ -108,6 +109,9 @@ impl<'e> Emitter<'e> {
         if let Some(known) = condition.as_bits() {
             return if known != 0 { then() } else { otherwise() };
         }
+        if self.build(|b| b.budget_left() == 0) {
+            return then();
+        }
         let construct = self.open(Selection::DEF);
         let (yielded, first) = self.arm(construct, then);
         let (_, second) = self.arm(construct, otherwise);
@@ -144,7 +148,7 @@ impl<'e> Emitter<'e> {
 
     /// A selector that `OpSwitch` takes, and the literal for each of `cases`.
     pub(crate) fn switchable(self, selector: Num<'e>, cases: &[i64]) -> (Value, Vec<i64>) {
-        if self.settings.is_two_words(selector.element()) {
+        if self.profile.is_two_words(selector.element()) {
             let number =
                 |others, (index, &case)| selector.eq(case).select(self.constant(Element::I32, index), others);
             let numbered = (0i64..).zip(cases).fold(self.constant(Element::I32, -1), number);

@@ -3,68 +3,86 @@
 //! An [`Emitter`] is a copyable handle, so that every [`Num`] can carry one and arithmetic reads as it is written.
 //! It borrows the module only for the length of one call.
 
+mod built_ins;
 mod constants;
 mod control;
+mod converter;
+mod matcher;
+mod matrices;
+pub(crate) mod memory;
+pub(crate) mod num;
 mod symbols;
 mod values;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub(crate) use built_ins::*;
 pub(crate) use constants::Constants;
 pub use control::Carried;
+pub use converter::Lowering;
+pub(crate) use converter::TypeRule;
+pub use matcher::{Matcher, Patterns, Rewriter};
+pub use memory::{Hints, MemRef, Place};
+pub(crate) use num::Strictness;
+pub use num::{Extension, IntoNum, Literal, Num, Nums};
+use spvlower_ir::def::IntRange;
 use spvlower_ir::{Attrs, Block, Builder, Cursor, Module, Op, OpDef, Type, Value};
 use spvlower_rewrite::NoMatch;
 use spvlower_spirv::{Opcode, Operand, Target};
 pub(crate) use symbols::Symbols;
 
-use crate::num::{Element, NumType};
-use crate::settings::Settings;
-use crate::{Lowering, MathTier, Rewriter};
+use crate::profile::{Consumer, Element, MathTier, NumType, Profile};
 
 /// Emits the SPIR-V that stands for one source op.
 #[derive(Clone, Copy)]
 pub struct Emitter<'e> {
     rw: &'e RefCell<Rewriter<'e>>,
-    pub(crate) settings: &'e Settings,
+    pub(crate) profile: &'e Profile,
 }
 
 impl<'e> Emitter<'e> {
     /// Runs `body` with an emitter at the cursor of `rw`.
     #[inline]
     pub fn over<R>(rw: &mut Rewriter<'_>, body: impl for<'x> FnOnce(Emitter<'x>) -> R) -> R {
-        let settings = Rc::clone(&rw.converter().settings);
-        body(Emitter { rw: &RefCell::new(rw.reborrow()), settings: &settings })
+        let profile = Rc::clone(&rw.converter().profile);
+        body(Emitter { rw: &RefCell::new(rw.reborrow()), profile: &profile })
     }
 
     /// What the module is converted for.
     #[inline]
     pub fn target(self) -> &'e Target {
-        &self.settings.target
+        &self.profile.target
+    }
+
+    /// What the API that runs the binary takes.
+    #[inline]
+    pub(crate) fn consumer(self) -> &'static Consumer {
+        self.profile.consumer
     }
 
     /// The accuracy that was asked for.
     #[inline]
     pub fn math_tier(self) -> MathTier {
-        self.settings.math
+        self.profile.math
     }
 
     /// The integer that `index` is.
     #[inline]
     pub fn index(self) -> Element {
-        Element::Int(self.settings.index_width)
+        self.profile.index()
     }
 
     /// Whether the target computes in `element` itself.
     #[inline]
     pub fn is_native(self, element: Element) -> bool {
-        self.settings.holder(element) == element && !self.settings.is_two_words(element)
+        self.profile.is_native(element)
     }
 
     /// The SPIR-V type of each of the [values](crate::Num::values) that hold a number of type `ty`.
     #[inline]
     pub fn value_type(self, ty: impl Into<NumType>) -> Type {
-        self.settings.value_type(ty.into())
+        self.profile.value_type(ty.into())
     }
 
     /// Reads the module.
@@ -113,6 +131,10 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn op(self, def: &'static OpDef, ty: Type, operands: &[Value], attrs: Attrs) -> Value {
         self.build(|b| {
+            // The conversion has failed by then, and a pattern that is still running must not use up the memory.
+            if b.budget_left() == 0 {
+                return b.placeholder(ty);
+            }
             let op = b.op(def, operands, &[ty], attrs);
             b.result(op)
         })
@@ -135,13 +157,23 @@ impl<'e> Emitter<'e> {
         self.with_exactness(true, body)
     }
 
-    /// Runs `body` with its float arithmetic [exact](Self::exactly) or not. Elsewhere it is exact in the precise
-    /// tier, and for f64.
+    /// Runs `body` with its float arithmetic [exact](Self::exactly), or else free for the driver to contract and reorder.
+    /// Elsewhere it is exact in the precise tier and for f64, and free in the fast tier. In the default tier only a
+    /// product may be fused with its sum.
     pub fn with_exactness<R>(self, is_exact: bool, body: impl FnOnce() -> R) -> R {
-        let outer = self.shared(|_, lowering| lowering.exactness.replace(is_exact));
+        self.with_strictness(if is_exact { Strictness::Exact } else { Strictness::Free }, body)
+    }
+
+    pub(crate) fn with_strictness<R>(self, strictness: Strictness, body: impl FnOnce() -> R) -> R {
+        let outer = self.shared(|_, lowering| lowering.strictness.replace(strictness));
         let result = body();
-        self.shared(|_, lowering| lowering.exactness = outer);
+        self.shared(|_, lowering| lowering.strictness = outer);
         result
+    }
+
+    /// What is known of the source integer `old`.
+    pub(crate) fn range_of(self, old: Value) -> IntRange {
+        self.shared(|b, lowering| lowering.analyses.ranges.of(b, old))
     }
 
     /// Runs `body` with the cursor at the end of `block`.

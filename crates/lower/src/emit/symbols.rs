@@ -8,7 +8,8 @@ use spvlower_spirv::ops::{AddressOf, Func, FunctionCall, GlobalVariable, ReturnV
 use spvlower_spirv::{Opcode, types};
 
 use super::Emitter;
-use crate::num::{Num, NumType};
+use crate::emit::Num;
+use crate::profile::NumType;
 
 type NumTypes = SmallVec<[NumType; 4]>;
 
@@ -126,7 +127,7 @@ impl<'e> Emitter<'e> {
         self,
         stem: &str,
         arguments: &[Value],
-        body: impl FnOnce(&[Value]) -> crate::Nums<'e>,
+        body: impl FnOnce(&[Value]) -> crate::emit::Nums<'e>,
     ) -> Routine {
         let inputs = self.read(|m| m.types_of(arguments));
         let (function, name) = self.define(&format!("spvlower_{stem}"), |b, name| {
@@ -136,7 +137,7 @@ impl<'e> Emitter<'e> {
         let entry = self.read(|m| m.body(function)).expect("the function was made with a body");
         let parameters = self.read(|m| Values::from_slice(m.args(entry)));
         // The first caller's wishes must not decide for the others.
-        let exactness = self.shared(|_, lowering| lowering.exactness.take());
+        let strictness = self.shared(|_, lowering| lowering.strictness.take());
         let (results, returned) = self.in_function(entry, || {
             let results = body(&parameters);
             let returned = self.pack(&results.iter().flat_map(|result| result.values()).collect::<Values>());
@@ -144,7 +145,7 @@ impl<'e> Emitter<'e> {
             (results.iter().map(|result| result.ty()).collect(), returned)
         });
         self.shared(|b, lowering| {
-            lowering.exactness = exactness;
+            lowering.strictness = strictness;
             let returned = b.type_of(returned);
             let ty = b.function_type(&inputs, &[returned]);
             b.set_attr(function, "function_type", ty);
@@ -154,7 +155,7 @@ impl<'e> Emitter<'e> {
 
     /// Adopts a number from the front of `values`.
     fn take(self, ty: NumType, values: &mut &[Value]) -> Num<'e> {
-        let words = 1 + usize::from(self.settings.is_two_words(ty.element));
+        let words = self.profile.words(ty.element);
         self.adopt(ty, values.split_off(..words).unwrap_or_default())
     }
 

@@ -3,7 +3,8 @@
 use spvlower_ir::{Block, Op, Type, Value, Values};
 
 use super::{Carried, Emitter};
-use crate::num::{Chunks, Element, Num, NumType, Nums};
+use crate::emit::{Num, Nums};
+use crate::profile::{Chunks, Element, NumType};
 
 impl<'e> Emitter<'e> {
     /// The SPIR-V values that stand for the source value `old`, whatever its type.
@@ -22,7 +23,7 @@ impl<'e> Emitter<'e> {
     /// How a value of the source type `ty` is split. If that is no number or vector, the conversion fails.
     #[inline]
     pub fn chunks_of(self, ty: Type) -> Chunks {
-        self.read(|m| self.settings.chunks(m, ty)).unwrap_or_else(|reason| {
+        self.read(|m| self.profile.chunks(m, ty)).unwrap_or_else(|reason| {
             self.refuse(reason);
             Chunks::new(Element::I32, 1, 1)
         })
@@ -37,7 +38,7 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn num(self, old: Value) -> Num<'e> {
         let common = self.rewrite(|rw| match rw.mapped(old)? {
-            &[value] => Some((self.settings.common_scalar(rw.type_of(old))?, value)),
+            &[value] => Some((self.profile.common_scalar(rw.type_of(old))?, value)),
             _ => None,
         });
         common.map_or_else(|| self.only_chunk(old), |(element, value)| self.adopt(element, &[value]))
@@ -72,7 +73,7 @@ impl<'e> Emitter<'e> {
     /// Chunk `index` of the source value `old`, which is split into `chunks`.
     #[inline]
     pub(crate) fn chunk(self, old: Value, chunks: Chunks, index: usize) -> Num<'e> {
-        let words = self.words(chunks.element());
+        let words = self.profile.words(chunks.element());
         let pick =
             |all: &[Value]| Values::from_slice(all.get(index * words..(index + 1) * words).unwrap_or(&[]));
         let values = self.rewrite(|rw| rw.mapped(old).map(pick).unwrap_or_else(|| pick(&rw.values(old))));
@@ -106,6 +107,11 @@ impl<'e> Emitter<'e> {
             self.refuse("its pattern gave a result of another shape");
         }
         self.map(old, &values);
+        if let [new] = values[..]
+            && wanted.element() == self.index()
+        {
+            self.shared(|_, lowering| lowering.origins.insert(new, old));
+        }
     }
 
     /// Gives the source value `old` its elements, in row-major order.
@@ -118,7 +124,7 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn adopt(self, ty: impl Into<NumType>, values: &[Value]) -> Num<'e> {
         let ty = ty.into();
-        match (values, self.settings.is_two_words(ty.element)) {
+        match (values, self.profile.is_two_words(ty.element)) {
             (&[value], false) => Num::of(self, ty, value, None),
             (&[low, high], true) => Num::of(self, ty, low, Some(high)),
             _ => self.misused(ty, "took a value for a number that it is not"),
@@ -127,7 +133,7 @@ impl<'e> Emitter<'e> {
 
     /// [`adopt`](Self::adopt), for all the chunks of a value.
     pub fn adopt_chunks(self, chunks: Chunks, values: &[Value]) -> Nums<'e> {
-        let mut each = values.chunks(self.words(chunks.element()));
+        let mut each = values.chunks(self.profile.words(chunks.element()));
         chunks.iter().map(|ty| self.adopt(ty, each.next().unwrap_or_default())).collect()
     }
 
@@ -135,11 +141,6 @@ impl<'e> Emitter<'e> {
     /// cursor. Returns its terminator, for the caller to read. A block can be inlined only once.
     pub fn inline(self, block: Block) -> Option<Op> {
         self.rewrite(|rw| rw.inline(block))
-    }
-
-    #[inline]
-    fn words(self, element: Element) -> usize {
-        1 + usize::from(self.settings.is_two_words(element))
     }
 
     /// Fails the conversion for a mistake in a pattern, and gives a number to go on with.

@@ -1,7 +1,8 @@
 //! The sweep: which op is visited when, what happens if nothing converts it, and the clean-up at the end.
 
 use rustc_hash::FxHashMap;
-use spvlower_ir::{Block, Cfg, Cursor, Error, Loc, Module, Op, Region, Result, Traits};
+use spvlower_ir::def::SymbolRef;
+use spvlower_ir::{Block, Cfg, Cursor, DiagnosticKind, Error, Loc, Module, Op, Region, Result, Traits};
 
 use super::values::{TypeMap, ValueMap};
 use super::{Legality, Matcher, Patterns, Rewriter, TypeConverter};
@@ -20,6 +21,7 @@ pub(super) struct State {
     pub substitutions: usize,
     /// Whether they have passed their limit. None is followed after that, as each may branch into several.
     pub is_cycling: bool,
+    pub is_over_budget: bool,
     converted: Vec<Op>,
     /// The op whose regions are being visited, if it failed. Its terminators then fail for no fault of their own.
     failed_parent: Option<Op>,
@@ -43,6 +45,7 @@ pub(super) fn run<C: TypeConverter>(
         errors: None,
         substitutions: 0,
         is_cycling: false,
+        is_over_budget: false,
         converted: Vec::new(),
         failed_parent: None,
     };
@@ -67,9 +70,16 @@ pub(super) fn run<C: TypeConverter>(
 impl<C: TypeConverter> Rewriter<'_, C> {
     /// Converts `op` at the cursor, or moves it there if it stays.
     pub(super) fn visit(&mut self, op: Op) {
+        if self.state.is_over_budget {
+            return;
+        }
         let legality = (self.legality)(self.m, op);
         let mut reasons = Vec::new();
         if legality != Legality::Legal && self.try_patterns(op, &mut reasons) {
+            if self.m.budget_left() == 0 && !std::mem::replace(&mut self.state.is_over_budget, true) {
+                // Whatever else went wrong from there on followed from this.
+                self.state.errors = Some(self.m.over_budget(op, "work on shorter vectors, in a loop"));
+            }
             return self.state.converted.push(op);
         }
         if legality == Legality::Illegal {
@@ -84,7 +94,7 @@ impl<C: TypeConverter> Rewriter<'_, C> {
 
     #[inline]
     fn try_patterns(&mut self, op: Op, reasons: &mut Vec<NoMatch>) -> bool {
-        let patterns = self.patterns.0.get(self.m.def(op));
+        let patterns = self.patterns.index.get(self.m.def(op));
         if patterns.len() == 0 || self.check_types(op).map_err(|reason| reasons.push(reason)).is_err() {
             return false;
         }
@@ -140,6 +150,27 @@ impl<C: TypeConverter> Rewriter<'_, C> {
         self.fail(
             reasons.fold(error, |error, other| error.note(format!("another pattern refused: {other}"))),
         );
+    }
+
+    /// Checks the ops that the matched op's pattern has made, which are those numbered from `first` on.
+    pub(super) fn verify_made_since(&mut self, first: usize) {
+        // A symbol may be checked only when the module is whole, and a region once its old arguments are gone.
+        let m = &*self.m;
+        let names_symbol = |op| {
+            m.entries(m.attrs_of(op)).iter().any(|entry| m.read_attr::<SymbolRef>(entry.value).is_some())
+        };
+        let stands_alone =
+            |&op: &Op| m.regions(op).is_empty() && !m.has(op, Traits::TERMINATOR) && !names_symbol(op);
+        let made =
+            m.ops_since(first).filter(|&op| m.parent_block(op).is_some() && m.symbol_name(op).is_none());
+        let made: Vec<Op> = made.filter(stands_alone).collect();
+        if let (None, Err(error)) = (&self.state.errors, m.verify_ops(&made)) {
+            let problem = error.diagnostics().first().map_or("", |first| &first.message);
+            self.refuse(
+                NoMatch::new(format!("its pattern made an invalid op: {problem}"))
+                    .with_kind(DiagnosticKind::Invalid),
+            );
+        }
     }
 
     fn has_unconverted_operand(&self, op: Op) -> bool {

@@ -37,12 +37,15 @@ pub enum Legality {
 type PatternFn<C> = dyn Fn(Op, Matcher<'_, C>) -> Outcome + Send + Sync;
 
 /// The patterns of a conversion whose type converter is a `C`.
-pub struct Patterns<C>(PatternIndex<PatternFn<C>>);
+pub struct Patterns<C> {
+    index: PatternIndex<PatternFn<C>>,
+    has_verified: bool,
+}
 
 impl<C: TypeConverter> Patterns<C> {
     /// No patterns.
     pub fn new() -> Self {
-        Self(PatternIndex::default())
+        Self { index: PatternIndex::default(), has_verified: false }
     }
 
     /// Adds a pattern for the op that it takes, with benefit 1.
@@ -61,13 +64,35 @@ impl<C: TypeConverter> Patterns<C> {
         benefit: u16,
         pattern: impl Fn(Op, Matcher<'_, C>) -> Outcome + Send + Sync + 'static,
     ) -> &mut Self {
-        self.0.add(def, benefit, Arc::new(pattern));
+        self.index.add(def, benefit, Arc::new(pattern));
         self
+    }
+
+    /// As [`add_for`](Self::add_for), for a pattern that is not trusted. An invalid op that it makes is an error at
+    /// the op that it matched.
+    pub fn add_verified(
+        &mut self,
+        def: &'static OpDef,
+        benefit: u16,
+        pattern: impl Fn(Op, Matcher<'_, C>) -> Outcome + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.has_verified = true;
+        self.add_for(def, benefit, move |op, Matcher(mut rw)| {
+            let first_new = rw.op_bound();
+            let done = pattern(op, Matcher(rw.reborrow()))?;
+            rw.verify_made_since(first_new);
+            Ok(done)
+        })
+    }
+
+    /// Whether any pattern was added by [`add_verified`](Self::add_verified).
+    pub fn has_verified(&self) -> bool {
+        self.has_verified
     }
 
     /// Whether there is a pattern for ops of kind `def`.
     pub fn covers(&self, def: &'static OpDef) -> bool {
-        self.0.get(def).len() > 0
+        self.index.get(def).len() > 0
     }
 
     /// Converts `op`, unless it is the root, and everything under it. The error lists every op that failed, and
@@ -91,12 +116,12 @@ impl<C: TypeConverter> Default for Patterns<C> {
 
 impl<C> Clone for Patterns<C> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { index: self.index.clone(), has_verified: self.has_verified }
     }
 }
 
 impl<C> fmt::Debug for Patterns<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.index.fmt(f)
     }
 }

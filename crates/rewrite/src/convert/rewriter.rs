@@ -206,7 +206,9 @@ impl<C: TypeConverter> Rewriter<'_, C> {
     /// other errors.
     #[cold]
     pub fn fail(&mut self, error: Error) {
-        error.add_to(&mut self.state.errors);
+        if !self.state.is_over_budget {
+            error.add_to(&mut self.state.errors);
+        }
     }
 
     /// [`fail`](Self::fail), with the error that refusing for this reason would have given.

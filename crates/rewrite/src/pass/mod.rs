@@ -104,6 +104,11 @@ impl PassManager {
         Ok(module)
     }
 
+    /// Runs the pipeline on `op`, as a part of another pass. None of its passes may replace that op.
+    pub fn run_under(&self, m: &mut Module, op: Op) -> Result<()> {
+        self.run_on(m, Some(op), &mut |_| Ok(()))
+    }
+
     /// With no `anchor`, runs on whatever op is the root when each step begins.
     fn run_on(&self, m: &mut Module, anchor: Option<Op>, observer: &mut Observer<'_>) -> Result<()> {
         for step in &self.steps {

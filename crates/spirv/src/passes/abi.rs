@@ -57,12 +57,12 @@ impl Pass for LowerAbi {
                 .filter_map(|function| Some((function, m.attr_as(function.op(), EntryPointAbi::NAME)?)))
                 .collect();
             let usages = Usages::new(m, module);
-            let (called, symbols) = (usages.called(), SymbolTable::new(m, module.op()));
+            let (symbols, sized) = (SymbolTable::new(m, module.op()), sized_by_constants(m, module));
             let is_shader = module.memory_model(m).0 != MemoryModel::OpenCL;
-            let mut lowering = Lowering { m, module, target: &target, symbols, is_shader };
+            let mut lowering = Lowering { m, module, target: &target, symbols, sized, is_shader };
             for (function, abi) in kernels {
                 let name = function.sym_name(lowering.m).0;
-                if called.contains(&name) {
+                if usages.is_called(name) {
                     return Err(lowering.m.error(function.op(), "is an entry point, so nothing may call it"));
                 }
                 lowering.entry_point(function, abi, usages.of(name))?;
@@ -70,6 +70,17 @@ impl Pass for LowerAbi {
         }
         Ok(())
     }
+}
+
+/// The functions that have the execution mode `LocalSizeId`.
+fn sized_by_constants(m: &Module, module: ModuleOp) -> FxHashSet<Name> {
+    let function = |op| match *m.as_array(m.attr(m.cast::<ops::Declare>(op)?.op(), "operands")?)? {
+        [function, mode, ..] if m.read_attr(mode) == Some(Case(ExecutionMode::LocalSizeId)) => {
+            m.read_attr(function)
+        }
+        _ => None,
+    };
+    module.ops(m).filter_map(function).map(|SymbolRef(name)| name).collect()
 }
 
 /// Whether `attrs` has the flag called `name`, under either of its prefixes.
@@ -83,6 +94,8 @@ struct Lowering<'a> {
     module: ModuleOp,
     target: &'a Target,
     symbols: SymbolTable,
+    /// The functions that take their workgroup size from constants.
+    sized: FxHashSet<Name>,
     is_shader: bool,
 }
 
@@ -93,10 +106,10 @@ impl Lowering<'_> {
         let shared =
             usage.variables.iter().filter_map(pointer).filter(|own| own.class == StorageClass::Workgroup);
         match shared.map(|own| types::byte_size(m, own.pointee)).fold(0, u64::saturating_add) {
-            bytes if bytes > limit.into() => Err(m.error(
-                kernel,
-                format_args!("needs {bytes} bytes of workgroup memory, but the target has {limit}"),
-            )),
+            bytes if bytes > limit.into() => {
+                let problem = format!("needs {bytes} bytes of workgroup memory, but the target has {limit}");
+                Err(m.error(kernel, problem).with_kind(spvlower_ir::DiagnosticKind::WorkgroupMemoryLimit))
+            }
             _ => Ok(()),
         }
     }
@@ -129,7 +142,9 @@ impl Lowering<'_> {
         let mut mode = |mode, values: &[u32]| {
             ops::ExecutionMode::create(b, name, mode, values);
         };
-        if let Some(size) = abi.workgroup_size.or(self.is_shader.then_some([1; 3])) {
+        if let Some(size) =
+            abi.workgroup_size.or((self.is_shader && !self.sized.contains(&name)).then_some([1; 3]))
+        {
             mode(ExecutionMode::LocalSize, &size);
         }
         let can_fix_subgroups = self.target.has(Capability::SubgroupDispatch);
@@ -230,6 +245,14 @@ impl Lowering<'_> {
             StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant
         ) {
             let problem = format!("has argument {index} in {class:?} storage, which the host cannot bind");
+            return Err(m.error(function.op(), problem));
+        }
+        let is_plain_data =
+            m.bit_width(m.scalar_type(pointee)).is_some() || Struct::member_count(m, pointee).is_some();
+        if class == StorageClass::UniformConstant && is_plain_data {
+            let problem = format!(
+                "has argument {index} in UniformConstant storage, which holds only images and samplers"
+            );
             return Err(m.error(function.op(), problem));
         }
         if pointer.is_none() {

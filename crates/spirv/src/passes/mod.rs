@@ -7,6 +7,7 @@ use spvlower_ir::{Module, Op, Result};
 use spvlower_rewrite::{Pass, PassInfo};
 
 pub use abi::LowerAbi;
+pub use usage::Usages;
 
 use crate::Target;
 use crate::ops::ModuleOp;

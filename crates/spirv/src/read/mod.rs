@@ -61,6 +61,11 @@ pub fn deserialize(file: &str, bytes: &[u8]) -> Result<Module> {
     deserialize_with(file, bytes, ReadOptions::default())
 }
 
+/// As [`deserialize`], from the words that the writer gives.
+pub fn deserialize_words(file: &str, words: &[u32]) -> Result<Module> {
+    deserialize(file, bytemuck::cast_slice(words))
+}
+
 /// As [`deserialize`], with options.
 pub fn deserialize_with(file: &str, bytes: &[u8], options: ReadOptions) -> Result<Module> {
     let binary = Binary::new(file, bytes)?;

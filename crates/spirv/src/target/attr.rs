@@ -15,6 +15,10 @@ impl ClientApi {
         (ClientApi::WebGpu, "WebGPU"),
         (ClientApi::Unknown, "Unknown"),
     ];
+
+    pub(super) fn name(self) -> &'static str {
+        Self::NAMES.iter().find(|known| known.0 == self).map_or("Unknown", |known| known.1)
+    }
 }
 
 impl Target {
@@ -100,8 +104,7 @@ impl AttrValue for Target {
     }
 
     fn into_attr(self, m: &mut Module) -> Attr {
-        let api =
-            ClientApi::NAMES.iter().find(|known| known.0 == self.api).map_or("Unknown", |known| known.1);
+        let api = self.api.name();
         let vce = Vce { version: self.version, capabilities: self.listed, extensions: self.extensions };
         let parameters =
             [m.to_attr(vce), m.string_attr(api), m.string_attr(""), write_limits(m, &self.limits)];

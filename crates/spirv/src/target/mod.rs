@@ -1,7 +1,9 @@
 //! What a device offers: a SPIR-V version, capabilities, extensions and resource limits.
 
 mod attr;
+pub mod names;
 mod presets;
+mod text;
 
 use std::fmt;
 
@@ -83,7 +85,7 @@ pub enum ClientApi {
 }
 
 /// How much a kernel may ask of a device. The default is the least that Vulkan guarantees.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Limits {
     /// The largest workgroup, in each dimension.
@@ -128,10 +130,15 @@ pub enum TargetError {
         /// A known name that is much like it.
         nearest: Option<&'static str>,
     },
+    /// What follows `=` in a limit is no value of it.
+    #[error(
+        "`{0}` is no limit with a value; the limits are api, workgroup_size, workgroup_invocations, workgroup_memory, push_constant_bytes and subgroup_size"
+    )]
+    BadLimit(String),
 }
 
 /// A set of capabilities, closed under implication.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Capabilities([u64; 128]);
 
 impl Capabilities {
@@ -162,7 +169,7 @@ pub(crate) fn needs_of(capability: Capability) -> &'static Needs {
 /// assert!(!target.has(Capability::Int8));
 /// # Ok::<(), spvlower_spirv::TargetError>(())
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Target {
     version: Version,
     api: ClientApi,
@@ -228,6 +235,15 @@ impl Target {
         self.extensions.iter().map(String::as_str)
     }
 
+    /// Whether both take the same modules, in whatever order their capabilities and extensions were added.
+    pub fn offers_the_same(&self, other: &Target) -> bool {
+        let has_all_of = |a: &Target, b: &Target| b.extensions().all(|name| a.has_extension(name));
+        (self.version, self.api, &self.limits) == (other.version, other.api, &other.limits)
+            && self.capabilities == other.capabilities
+            && has_all_of(self, other)
+            && has_all_of(other, self)
+    }
+
     /// Sets the version.
     #[must_use]
     pub fn with_version(mut self, version: Version) -> Self {
@@ -252,13 +268,20 @@ impl Target {
         self
     }
 
-    /// Adds the capability or the extension with this name.
+    /// Adds the capability or the extension with this name. The name may also be one that a reflection gives, by which
+    /// Vulkan, OpenCL or wgpu offers it: `shaderInt8`, `cl_khr_fp64`, `SHADER_F16`.
     pub fn with_feature(self, name: &str) -> Result<Self, TargetError> {
         if let Some(capability) = Kind::Capability.parse(name).and_then(Capability::from_u32) {
             return Ok(self.with_capability(capability));
         }
         if grammar::extensions().any(|known| known == name) {
             return Ok(self.with_extension(name));
+        }
+        if let Some(capabilities) = names::capabilities_called(name) {
+            return Ok(capabilities.into_iter().fold(self, Self::with_capability));
+        }
+        if let Some(extension) = names::extension_called(name) {
+            return Ok(self.with_extension(extension));
         }
         let known = Kind::Capability.enumerants().iter().map(|each| each.name()).chain(grammar::extensions());
         let distance = |known: &str| strsim::levenshtein(&known.to_lowercase(), &name.to_lowercase());

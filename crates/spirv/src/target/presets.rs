@@ -1,24 +1,38 @@
-//! The least that each version of Vulkan and OpenCL guarantees.
+//! The least that each version of Vulkan and OpenCL guarantees, and that wgpu does.
 
-use std::str::FromStr;
-
-use super::{ClientApi, Limits, Target, TargetError, Version};
+use super::{ClientApi, Limits, Target, Version};
 use crate::Capability::{self, *};
 
-impl Target {
-    /// The names that [`from_str`](Self::from_str) takes.
-    pub const PRESETS: &[&str] = &[
-        "vulkan1.1",
-        "vulkan1.2",
-        "vulkan1.3",
-        "vulkan1.4",
-        "opencl1.2",
-        "opencl2.0",
-        "opencl2.1",
-        "opencl2.2",
-        "opencl3.0",
-    ];
+macro_rules! presets {
+    ($($name:literal => $preset:ident,)*) => {
+        impl Target {
+            /// The names that [`from_str`](std::str::FromStr::from_str) takes.
+            pub const PRESETS: &[&str] = &[$($name),*];
 
+            pub(super) fn preset(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$preset()),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+presets! {
+    "vulkan1.1" => vulkan_1_1,
+    "vulkan1.2" => vulkan_1_2,
+    "vulkan1.3" => vulkan_1_3,
+    "vulkan1.4" => vulkan_1_4,
+    "opencl1.2" => opencl_1_2,
+    "opencl2.0" => opencl_2_0,
+    "opencl2.1" => opencl_2_1,
+    "opencl2.2" => opencl_2_2,
+    "opencl3.0" => opencl_3_0,
+    "wgpu" => wgpu,
+}
+
+impl Target {
     fn with_all(self, capabilities: &[Capability]) -> Self {
         capabilities.iter().copied().fold(self, Target::with_capability)
     }
@@ -47,10 +61,20 @@ impl Target {
     pub fn vulkan_1_4() -> Self {
         let mut target = Target::vulkan_1_3()
             .with_all(&[Int8, Int16, StorageBuffer8BitAccess, StorageBuffer16BitAccess, VariablePointers])
-            .with_all(&[GroupNonUniformRotateKHR, ExpectAssumeKHR]);
+            .with_all(&[GroupNonUniformRotateKHR, ExpectAssumeKHR, SignedZeroInfNanPreserve]);
         target.limits.workgroup_size = [256, 256, 64];
         target.limits.workgroup_invocations = 256;
         target.limits.push_constant_bytes = 256;
+        target
+    }
+
+    /// wgpu with its default limits and no optional feature: the part of SPIR-V 1.3 that naga reads rightly.
+    pub fn wgpu() -> Self {
+        let mut target = Target::new(Version::V1_3, ClientApi::WebGpu)
+            .with_capability(Shader)
+            .with_extension("SPV_KHR_storage_buffer_storage_class");
+        target.limits.workgroup_size = [256, 256, 64];
+        target.limits.workgroup_invocations = 256;
         target
     }
 
@@ -96,27 +120,5 @@ impl Target {
     /// OpenCL 3.0, which made optional all that came after 1.2.
     pub fn opencl_3_0() -> Self {
         Target::opencl_1_2()
-    }
-}
-
-impl FromStr for Target {
-    type Err = TargetError;
-
-    /// Reads a preset and any capabilities and extensions to add to it: `vulkan1.2+Int8+Float16`.
-    fn from_str(text: &str) -> Result<Self, TargetError> {
-        let mut names = text.split(['+', ',']).map(str::trim);
-        let preset = match names.next().unwrap_or_default() {
-            "vulkan1.1" => Target::vulkan_1_1(),
-            "vulkan1.2" => Target::vulkan_1_2(),
-            "vulkan1.3" => Target::vulkan_1_3(),
-            "vulkan1.4" => Target::vulkan_1_4(),
-            "opencl1.2" => Target::opencl_1_2(),
-            "opencl2.0" => Target::opencl_2_0(),
-            "opencl2.1" => Target::opencl_2_1(),
-            "opencl2.2" => Target::opencl_2_2(),
-            "opencl3.0" => Target::opencl_3_0(),
-            other => return Err(TargetError::UnknownPreset(other.to_owned())),
-        };
-        names.try_fold(preset, Target::with_feature)
     }
 }

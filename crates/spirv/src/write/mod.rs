@@ -14,7 +14,7 @@ mod symbols;
 mod types;
 
 use rustc_hash::FxHashMap;
-use spvlower_ir::{Module, Op, Result};
+use spvlower_ir::{DiagnosticKind, Module, Op, Result};
 
 use self::section::Section;
 pub(crate) use self::types::ENCODINGS;
@@ -25,6 +25,20 @@ use crate::{Capability, Opcode, Target, Vce};
 
 /// The first word of every binary.
 pub(crate) const MAGIC: u32 = 0x0723_0203;
+/// The third word of every binary that this release writes. Its high half is `sp` in ASCII, far from the numbers that
+/// Khronos has given to tools. Its low half is the release: four bits of major, six of minor and six of patch.
+pub const GENERATOR: u32 = 0x7370 << 16
+    | number(env!("CARGO_PKG_VERSION_MAJOR")) << 12
+    | number(env!("CARGO_PKG_VERSION_MINOR")) << 6
+    | number(env!("CARGO_PKG_VERSION_PATCH"));
+
+const fn number(digits: &str) -> u32 {
+    match u32::from_str_radix(digits, 10) {
+        Ok(number @ ..64) => number,
+        _ => panic!("the generator word has no room for this version"),
+    }
+}
+
 /// SPIR-V's universal limit on the bound of ids.
 const MOST_IDS: Id = 4_194_303;
 
@@ -68,7 +82,7 @@ pub fn serialize(m: &Module) -> Result<Vec<u32>> {
 /// The binary of `module`, which must pass the verifier.
 pub fn serialize_with(m: &Module, module: ModuleOp, options: WriteOptions<'_>) -> Result<Vec<u32>> {
     let mut writer = Writer::new(m, module, options);
-    writer.module(module)?;
+    writer.module(module).map_err(|error| writer.with_kind(error))?;
     let vce = match writer.requirements.take() {
         Some(deduced) if !writer.has_entry_point && !deduced.has(Capability::Linkage) => {
             return Err(
@@ -86,7 +100,7 @@ pub fn serialize_with(m: &Module, module: ModuleOp, options: WriteOptions<'_>) -
 /// What `module` needs of `target`.
 pub(crate) fn deduce(m: &Module, module: ModuleOp, target: &Target) -> Result<Vce> {
     let mut writer = Writer::new(m, module, WriteOptions::for_target(target));
-    writer.module(module)?;
+    writer.module(module).map_err(|error| writer.with_kind(error))?;
     Ok(writer.requirements.unwrap_or_else(|| Requirements::new(target)).finish())
 }
 
@@ -180,6 +194,11 @@ impl<'m> Writer<'m> {
         declared
     }
 
+    fn with_kind(&mut self, error: spvlower_ir::Error) -> spvlower_ir::Error {
+        let lacking = self.requirements.as_mut().and_then(|all| all.lacking.take());
+        error.with_kind(lacking.unwrap_or(DiagnosticKind::Unsupported))
+    }
+
     fn module(&mut self, module: ModuleOp) -> Result<()> {
         let m = self.m;
         self.memory_model(module).map_err(|why| writer_error(m, module.op(), why))?;
@@ -210,7 +229,7 @@ impl<'m> Writer<'m> {
             return Err(format!("it has {} ids, and SPIR-V's limit is {MOST_IDS}", self.bound));
         }
         let version = 1 << 16 | u32::from(vce.version.minor()) << 8;
-        let mut head = Section(vec![MAGIC, version, 0, self.bound, 0]);
+        let mut head = Section(vec![MAGIC, version, GENERATOR, self.bound, 0]);
         for &capability in &vce.capabilities {
             head.put(Opcode::Capability, &[capability as u32]);
         }

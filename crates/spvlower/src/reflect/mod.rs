@@ -23,8 +23,10 @@
 
 mod arguments;
 mod device;
+mod limits;
 mod reflector;
-mod survey;
+
+use std::collections::BTreeMap;
 
 pub use reflector::Reflector;
 use serde::{Deserialize, Serialize};
@@ -69,6 +71,8 @@ pub enum Api {
     Vulkan,
     /// OpenCL.
     OpenCl,
+    /// wgpu, or another host of naga.
+    Wgpu,
 }
 
 /// What a binary declares, by SPIR-V's names.
@@ -91,7 +95,7 @@ pub struct Device {
     pub vulkan_version: Option<String>,
     /// The extensions to enable, such as `VK_KHR_8bit_storage`, or to look for, such as `cl_khr_fp64`.
     pub extensions: Vec<String>,
-    /// The features to enable, such as `shaderInt8`, or to look for, such as `__opencl_c_generic_address_space`.
+    /// The features to enable, such as `shaderInt8` or `SHADER_F16`, or to look for, such as `__opencl_c_generic_address_space`.
     pub features: Vec<String>,
     /// The Vulkan properties and property bits to look for, such as `shaderRoundingModeRTEFloat32`.
     pub properties: Vec<String>,
@@ -103,18 +107,46 @@ pub struct Device {
 pub struct EntryPoint {
     /// Its name in the binary.
     pub name: String,
-    /// The invocations of a workgroup. Only an OpenCL kernel may leave that to the host.
+    /// Its symbol in the source, after those of the modules around it: what a `gpu.launch_func` calls it.
+    #[serde(default)]
+    pub symbol: Vec<String>,
+    /// The invocations of a workgroup, unless that is the host's choice.
     pub workgroup_size: Option<[u32; 3]>,
+    /// The ids of three 32-bit specialization constants that the host must set to the size of a workgroup, even to one
+    /// that is known.
+    pub workgroup_size_constants: Option<[u32; 3]>,
     /// The size of subgroup that it must be run with, if any.
     pub subgroup_size: Option<u32>,
+    /// The fewest lanes that a subgroup must have, if any op spans several.
+    pub min_subgroup_size: Option<u32>,
+    /// Whether every subgroup must have all its lanes.
+    #[serde(default)]
+    pub full_subgroups: bool,
     /// The bytes of workgroup memory that it declares.
     pub workgroup_memory: u64,
     /// The bytes of its push constants.
     pub push_constant_bytes: u32,
+    /// The buffer that takes the place of the push constants, where those are too small or the API has none.
+    pub uniform_buffer: Option<UniformBuffer>,
+    /// What it needs of each limit of the device, by the API's names. What depends on a dynamic value is left out.
+    #[serde(default)]
+    pub limits: BTreeMap<String, u64>,
     /// The arguments of the source function, in order.
     pub arguments: Vec<Argument>,
     /// The sizes, offsets and strides that the arguments' types leave open, in the order of their slots.
     pub dynamic_values: Vec<DynamicValue>,
+}
+
+/// The uniform buffer that holds each [`Slot::UniformMember`] of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UniformBuffer {
+    /// Its descriptor set.
+    pub set: u32,
+    /// Its binding.
+    pub binding: u32,
+    /// Its size, a multiple of 16.
+    pub bytes: u32,
 }
 
 /// An argument of a kernel.
@@ -126,6 +158,9 @@ pub struct Argument {
     pub ty: String,
     /// Where the host puts it.
     pub slot: Slot,
+    /// Whether the slot takes the 64-bit device address of a buffer that holds it.
+    #[serde(default)]
+    pub by_address: bool,
     /// What the kernel may do with it.
     pub access: Access,
     /// The type of a memref's elements, or else the argument's own.
@@ -147,6 +182,9 @@ impl Argument {
         let suits = |(own, given): (&Option<u64>, &u64)| own.is_none_or(|own| own == *given);
         if shape.len() != layout.shape.len() || !layout.shape.iter().zip(shape).all(suits) {
             return None;
+        }
+        if layout.map.is_some() {
+            return self.bytes;
         }
         let elements = match &layout.strides {
             _ if shape.contains(&0) => 0,
@@ -178,6 +216,8 @@ pub struct Layout {
     pub offset: Option<u64>,
     /// The step along each dimension. There is no list if the elements are dense and in row-major order.
     pub strides: Option<Vec<Option<i64>>>,
+    /// A layout that has no strides, as an `affine_map` from an element's indices to those in a dense array.
+    pub map: Option<String>,
 }
 
 /// Where the host puts something.
@@ -194,6 +234,10 @@ pub enum Slot {
     Descriptor { set: u32, binding: u32 },
     /// Vulkan: push constants, from this byte on.
     PushConstant { offset: u32 },
+    /// Vulkan: the kernel's [`UniformBuffer`], from this byte on.
+    UniformMember { offset: u32 },
+    /// Vulkan: a specialization constant.
+    SpecConstant { id: u32 },
     /// OpenCL: a parameter that takes a memory object.
     BufferParameter { index: u32 },
     /// OpenCL: a parameter that takes a size of local memory.

@@ -1,91 +1,96 @@
-//! Gathers a reflection while the pipeline runs: the source types are gone by the time that the binary exists.
+//! Describes a finished `spirv.module`, by the interfaces that the conversion left attached to it.
 
-use std::collections::HashMap;
-
-use spvlower_ir::{Module, Name, Op, Result};
+use spvlower_ir::{Module, Result, SymbolTable};
+use spvlower_lower::interface::{Interfaces, KernelInterface};
 use spvlower_rewrite::PassRun;
-use spvlower_spirv::{EntryPointAbi, ExecutionMode, MemoryModel, Target, ops};
+use spvlower_spirv::types::{Pointer, byte_size};
+use spvlower_spirv::{ClientApi, MemoryModel, StorageClass, Target, Usages, ops};
 
-use super::arguments::{Interface, Source};
 use super::device::Needs;
-use super::survey::Survey;
-use super::{Api, EntryPoint, Reflection};
+use super::limits::Kernel;
+use super::{Api, EntryPoint, Reflection, UniformBuffer, arguments};
 
-/// Watches the [`passes`](crate::Compiler::passes) of one module, for those who run them step by step.
-/// [`compile_reflected`](crate::Compiler::compile_reflected) does this for you.
+/// Gathers a reflection for those who run the [`passes`](crate::Compiler::passes) step by step.
+/// [`Reflection::of`] is all that it does.
 #[derive(Debug, Default)]
-pub struct Reflector {
-    sources: HashMap<Name, Vec<Source>>,
-    interfaces: HashMap<Name, Interface>,
-}
+#[non_exhaustive]
+pub struct Reflector {}
 
 impl Reflector {
-    /// One that has seen nothing yet.
+    /// A new one.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Takes note of a pass. Call it from [`run_observed`](spvlower_rewrite::PassManager::run_observed).
-    pub fn observe(&mut self, run: PassRun<'_>) {
-        let m = run.module;
-        let named = children(m, m.root()).filter_map(|op| Some((op, m.symbol_name(op)?)));
-        if !m.is::<ops::ModuleOp>(m.root()) {
-            self.sources = named.map(|(op, name)| (name, Source::all(m, op))).collect();
-            return;
-        }
-        // A kernel has its parameters only from the conversion until it is made an entry point.
-        for (op, name) in named.filter(|&(op, _)| m.attr(op, EntryPointAbi::NAME).is_some()) {
-            if let (Some(function), Some(sources)) = (m.cast(op), self.sources.remove(&name)) {
-                self.interfaces.insert(name, Interface::of(m, function, &sources));
-            }
-        }
-    }
+    /// Does nothing: the module carries what a reflection needs.
+    pub fn observe(&mut self, _run: PassRun<'_>) {}
 
     /// The reflection of the module that the passes left, and of its binary.
-    pub fn finish(mut self, lowered: &Module, words: &[u32]) -> Result<Reflection> {
-        let (m, module) = (lowered, ops::ModuleOp::only(lowered)?);
-        let target = Target::of(m, module.op()).unwrap_or_default();
-        let mut needs = Needs::new(api_of(m, module), &target);
-        let spirv = needs.of_binary(words);
-        let survey = Survey::new(m, module, &mut needs);
-
-        let mut entry_points = Vec::new();
-        for entry in children(m, module.op()).filter_map(|op| m.cast::<ops::EntryPoint>(op)) {
-            let function = entry.function(m).0;
-            let Some(interface) = self.interfaces.remove(&function) else {
-                return Err(
-                    m.error(entry.op(), "was not made from a kernel here, so its arguments are unknown")
-                );
-            };
-            if interface.subgroup_size.is_some() {
-                needs.of_fixed_subgroups();
-            }
-            entry_points.push(EntryPoint {
-                name: m.str(m.attr_as(entry.op(), "entry_name").unwrap_or(function)).to_owned(),
-                workgroup_size: survey
-                    .mode(function, ExecutionMode::LocalSize)
-                    .and_then(|size| size.try_into().ok()),
-                subgroup_size: interface.subgroup_size,
-                workgroup_memory: survey.workgroup_memory(function),
-                push_constant_bytes: interface.push_constant_bytes,
-                arguments: interface.arguments,
-                dynamic_values: interface.dynamic_values,
-            });
-        }
-        Ok(Reflection {
-            format: Reflection::FORMAT,
-            api: api_of(m, module),
-            spirv,
-            device: needs.finish(),
-            entry_points,
-        })
+    pub fn finish(self, lowered: &Module, words: &[u32]) -> Result<Reflection> {
+        Reflection::of(lowered, words)
     }
 }
 
-fn api_of(m: &Module, module: ops::ModuleOp) -> Api {
-    if module.memory_model(m).0 == MemoryModel::OpenCL { Api::OpenCl } else { Api::Vulkan }
+impl Reflection {
+    /// That of a module that has been through the [`passes`](crate::Compiler::passes), and of its binary.
+    pub fn of(lowered: &Module, words: &[u32]) -> Result<Self> {
+        let (m, module) = (lowered, ops::ModuleOp::only(lowered)?);
+        let target = Target::of(m, module.op()).unwrap_or_default();
+        let api = match target.api() {
+            _ if module.memory_model(m).0 == MemoryModel::OpenCL => Api::OpenCl,
+            ClientApi::WebGpu => Api::Wgpu,
+            _ => Api::Vulkan,
+        };
+        let mut needs = Needs::new(api, &target);
+        let spirv = needs.of_binary(words);
+        needs.of_module(m, module);
+
+        let (usages, symbols) = (Usages::new(m, module), SymbolTable::new(m, module.op()));
+        let type_of = |name| Pointer::of(m, m.cast::<ops::GlobalVariable>(symbols.get(name)?)?.ty(m));
+        let mut entry_points = Vec::new();
+        let ops = m.body(module.op()).into_iter().flat_map(|body| m.ops(body));
+        for op in ops.filter_map(|op| m.cast::<ops::EntryPoint>(op)) {
+            let function = op.function(m).0;
+            let interface = m.attachment::<Interfaces>().and_then(|all| all.by_name.get(&function));
+            let interface = interface.ok_or_else(|| {
+                m.error(op.op(), "was not made from a kernel here, so its arguments are unknown")
+            })?;
+            let mut entry = entry_point(m, op, interface);
+            let variables: Vec<_> = usages.variables_of(function).filter_map(type_of).collect();
+            let kernel = Kernel { entry: &entry, interface, variables: &variables };
+            let declared = kernel.in_class(StorageClass::Workgroup).map(|ty| byte_size(m, ty));
+            (entry.workgroup_memory, entry.limits) =
+                (declared.fold(0, u64::saturating_add), kernel.limits(m, api));
+            needs.of_entry_point(&entry, &spirv);
+            entry_points.push(entry);
+        }
+        Ok(Self { format: Self::FORMAT, api, spirv, device: needs.finish(), entry_points })
+    }
 }
 
-pub(super) fn children(m: &Module, op: Op) -> impl Iterator<Item = Op> {
-    m.body(op).into_iter().flat_map(|body| m.ops(body))
+/// All of an entry point that does not depend on the variables that it uses.
+fn entry_point(m: &Module, op: ops::EntryPoint, kernel: &KernelInterface) -> EntryPoint {
+    // A uniform buffer is read in rows of 16 bytes.
+    let uniform_buffer = kernel.block.and_then(|block| {
+        Some(UniformBuffer { set: 0, binding: block.binding?, bytes: block.bytes.next_multiple_of(16) })
+    });
+    EntryPoint {
+        name: m.str(m.attr_as(op.op(), "entry_name").unwrap_or(kernel.name)).to_owned(),
+        symbol: kernel.symbol.iter().map(|&name| m.str(name).to_owned()).collect(),
+        workgroup_size: kernel.workgroup_size,
+        workgroup_size_constants: kernel.size_constants,
+        subgroup_size: kernel.subgroup_size,
+        min_subgroup_size: Some(kernel.lanes_spanned).filter(|&lanes| lanes > 1),
+        full_subgroups: kernel.has_matrices,
+        workgroup_memory: 0,
+        push_constant_bytes: kernel.block.filter(|_| uniform_buffer.is_none()).map_or(0, |block| block.bytes),
+        uniform_buffer,
+        limits: Default::default(),
+        arguments: kernel.arguments.iter().map(|each| arguments::argument(m, kernel, each)).collect(),
+        dynamic_values: kernel
+            .dynamic_values
+            .iter()
+            .map(|each| arguments::dynamic_value(kernel, each))
+            .collect(),
+    }
 }

@@ -114,8 +114,11 @@ fn the_target_is_adjusted_wherever_it_comes_from() {
 #[test]
 fn every_limit_of_a_preset_reaches_the_lowering() {
     let forty_sizes = kernel(&format!("%a: memref<{}f32>", "?x".repeat(40)), "");
-    assert!(Compiler::new().target(Target::vulkan_1_3()).compile_text("test.mlir", &*forty_sizes).is_err());
-    words(&Compiler::new().target(Target::vulkan_1_4()), &forty_sizes);
+    let pushed = |target| {
+        let compiled = Compiler::new().target(target).build_text("test.mlir", &*forty_sizes).unwrap();
+        compiled.reflection.entry_points[0].push_constant_bytes
+    };
+    assert_eq!((pushed(Target::vulkan_1_3()), pushed(Target::vulkan_1_4())), (0, 160));
 }
 
 #[test]

@@ -27,14 +27,30 @@ fn the_json_keeps_its_format() {
         "device": {"vulkan_version": "1.1", "extensions": [], "features": [], "properties": []},
         "entry_points": [{
             "name": "main",
+            "symbol": ["kernels", "main"],
             "workgroup_size": [4, 2, 1],
+            "workgroup_size_constants": null,
             "subgroup_size": null,
+            "min_subgroup_size": null,
+            "full_subgroups": false,
             "workgroup_memory": 0,
             "push_constant_bytes": 4,
+            "uniform_buffer": null,
+            "limits": {
+                "maxBoundDescriptorSets": 1,
+                "maxComputeWorkGroupInvocations": 8,
+                "maxComputeWorkGroupSize[0]": 4,
+                "maxComputeWorkGroupSize[1]": 2,
+                "maxComputeWorkGroupSize[2]": 1,
+                "maxPerStageDescriptorStorageBuffers": 2,
+                "maxPushConstantsSize": 4,
+                "maxStorageBufferRange": 4
+            },
             "arguments": [
                 {
                     "type": "f32",
                     "slot": {"kind": "storage_buffer", "set": 0, "binding": 0},
+                    "by_address": false,
                     "access": "read",
                     "element_type": "f32",
                     "element_bits": 32,
@@ -44,10 +60,11 @@ fn the_json_keeps_its_format() {
                 {
                     "type": "memref<?xf32>",
                     "slot": {"kind": "storage_buffer", "set": 0, "binding": 1},
+                    "by_address": false,
                     "access": "write",
                     "element_type": "f32",
                     "element_bits": 32,
-                    "layout": {"shape": [null], "offset": 0, "strides": null},
+                    "layout": {"shape": [null], "offset": 0, "strides": null, "map": null},
                     "bytes": null
                 }
             ],

@@ -78,7 +78,7 @@ const CLEAR: &str = "%zero = arith.constant 0 : i32\nmemref.store %zero, %x[] : 
 
 #[test]
 fn exponential_inlining_is_refused_before_it_starts() {
-    assert_refused(&tower(100, 2, "memref<i32>", CLEAR), "grows by more than 1048576 ops");
+    assert_refused(&tower(100, 2, "memref<i32>", CLEAR), "past its budget");
 }
 
 #[test]

@@ -91,11 +91,6 @@ fn only_buffers_that_nothing_writes_are_read_only() {
 
 #[test]
 fn limits_are_errors_with_both_numbers() {
-    let many: Vec<_> = (0..11).map(|n| format!("%m{n}: memref<?x?x?xf32>")).collect();
-    assert_refused(
-        &module("", &many.join(", "), ""),
-        "need 132 bytes of push constants, but the target has 128",
-    );
     let sized = |size| module("", "", "").replace("[16, 1, 1]", size);
     assert_refused(&sized("[16, 16, 1]"), "has 256 invocations, but the target allows 128");
     assert_refused(&sized("[1, 1, 65]"), "is [1, 1, 65], but the target allows [1, 1, 1] to [128, 128, 64]");

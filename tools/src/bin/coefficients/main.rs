@@ -1,7 +1,7 @@
 //! Derives the polynomials and constants of the math routines, and prints them as Rust:
 //!
 //! ```text
-//! cargo run --release -p spvlower-tools --bin coefficients > crates/lower/src/math/coefficients.rs
+//! cargo run --release -p spvlower-tools --bin coefficients > crates/lower/src/patterns/math/coefficients.rs
 //! ```
 
 mod remez;
@@ -236,6 +236,6 @@ fn main() {
 
 #[test]
 fn the_generated_file_is_current() {
-    let current = include_str!("../../../../crates/lower/src/math/coefficients.rs");
+    let current = include_str!("../../../../crates/lower/src/patterns/math/coefficients.rs");
     assert_eq!(file(), current.replace('\r', ""));
 }

@@ -1,0 +1,177 @@
+//! Patterns that lower an op to SPIR-V, and what they see of it before they commit.
+
+use std::ops::Deref;
+
+use spvlower_ir::{Module, Op, OpDef, OpView, Type, Types, Value};
+use spvlower_rewrite::{NoMatch, Outcome, convert};
+use spvlower_spirv::{Capability, Target};
+
+use super::{Emitter, Lowering, Num, Nums};
+use crate::profile::{Chunks, Consumer, Element, MathTier, Profile};
+
+/// The conversion driver's rewriter. An [`Emitter`] is the easier way to use it.
+pub type Rewriter<'a> = convert::Rewriter<'a, Lowering>;
+
+/// A set of lowering patterns. Of two for one op, the later is tried first. The ops that yours make are verified.
+#[derive(Clone, Debug, Default)]
+pub struct Patterns {
+    pub(crate) all: convert::Patterns<Lowering>,
+    are_built_in: bool,
+}
+
+impl Patterns {
+    /// Adds a pattern for the op that it takes.
+    pub fn add<T: OpView>(
+        &mut self,
+        pattern: impl Fn(T, Matcher<'_>) -> Outcome + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.add_for(T::DEF, move |op, m| pattern(T::wrap(op), m))
+    }
+
+    /// Adds a pattern for ops of kind `def`. It runs only if their operands and results have types that convert.
+    pub fn add_for(
+        &mut self,
+        def: &'static OpDef,
+        pattern: impl Fn(Op, Matcher<'_>) -> Outcome + Send + Sync + 'static,
+    ) -> &mut Self {
+        let pattern = move |op, inner: convert::Matcher<'_, Lowering>| pattern(op, Matcher { inner, op });
+        match self.are_built_in {
+            true => self.all.add_for(def, 1, pattern),
+            false => self.all.add_verified(def, 1, pattern),
+        };
+        self
+    }
+
+    /// Lets `populate` add patterns that are trusted to make valid ops.
+    pub(crate) fn add_built_in(&mut self, populate: impl FnOnce(&mut Self)) {
+        self.are_built_in = true;
+        populate(self);
+        self.are_built_in = false;
+    }
+}
+
+/// A pattern's read-only view of the source module and the target.
+pub struct Matcher<'a> {
+    inner: convert::Matcher<'a, Lowering>,
+    op: Op,
+}
+
+impl<'a> Matcher<'a> {
+    /// What the module is converted for.
+    #[inline]
+    pub fn target(&self) -> &Target {
+        &self.profile().target
+    }
+
+    /// The accuracy that was asked for.
+    #[inline]
+    pub fn math_tier(&self) -> MathTier {
+        self.profile().math
+    }
+
+    /// Refuses the op if the target lacks `capability`.
+    pub fn require(&self, capability: Capability) -> Result<(), NoMatch> {
+        self.profile().require("it", capability)
+    }
+
+    /// What each lane of a scalar, complex or vector source type is.
+    #[inline]
+    pub fn element(&self, ty: Type) -> Result<Element, NoMatch> {
+        self.chunks(ty).map(Chunks::element)
+    }
+
+    /// How a value of a scalar, complex or vector source type is split into [`Num`]s.
+    #[inline]
+    pub fn chunks(&self, ty: Type) -> Result<Chunks, NoMatch> {
+        self.profile().chunks(self, ty)
+    }
+
+    /// The types of the SPIR-V values that stand for a value of the source type `ty`.
+    pub fn convert_type(&mut self, ty: Type) -> Result<Types, NoMatch> {
+        self.inner.convert_type(ty).map(Types::from_slice)
+    }
+
+    /// The SPIR-V values that stand for `old`, if its definition has been converted.
+    pub fn mapped(&self, old: Value) -> Option<&[Value]> {
+        self.inner.mapped(old)
+    }
+
+    /// Commits, and runs `body`, which must give a value to each result of the op.
+    #[inline]
+    pub fn emit(self, body: impl for<'e> FnOnce(Emitter<'e>)) -> Outcome {
+        let mut rw = self.commit();
+        Emitter::over(&mut rw, body);
+        Ok(rw.done())
+    }
+
+    /// Lowers an op with `N` operands and one result, on scalars or on vectors of any shape. `compute` gets a few
+    /// lanes of each operand at a time; a scalar operand goes with every one of them.
+    #[inline]
+    pub fn elementwise<const N: usize>(self, compute: impl for<'e> Fn([Num<'e>; N]) -> Num<'e>) -> Outcome {
+        self.elementwise_many(|operands| [compute(operands)])
+    }
+
+    /// [`elementwise`](Self::elementwise), for an op with `R` results.
+    #[inline]
+    pub fn elementwise_many<const N: usize, const R: usize>(
+        self,
+        compute: impl for<'e> Fn([Num<'e>; N]) -> [Num<'e>; R],
+    ) -> Outcome {
+        let results = self.results(self.op);
+        let (Ok(operands), true) = (<[Value; N]>::try_from(self.operands(self.op)), results.len() == R)
+        else {
+            return Err(format!("its pattern needs {N} operands and {R} results").into());
+        };
+        let mut count = 1;
+        for value in operands.into_iter().chain(results) {
+            match self.chunks(self.type_of(value))?.count() {
+                1 => {}
+                own if count == 1 || own == count => count = own,
+                _ => return Err("its operands and results differ in shape".into()),
+            }
+        }
+        self.emit(|e| {
+            if count == 1 {
+                let computed = compute(operands.map(|operand| e.num(operand)));
+                return results.iter().zip(computed).for_each(|(result, num)| e.set(result, [num]));
+            }
+            let operands = operands.map(|operand| e.chunks(operand));
+            let mut computed: [Nums; R] = std::array::from_fn(|_| Nums::new());
+            for chunk in 0..count {
+                let nums = compute(operands.each_ref().map(|all| all[chunk % all.len()]));
+                computed.iter_mut().zip(nums).for_each(|(all, num)| all.push(num));
+            }
+            results.iter().zip(computed).for_each(|(result, nums)| e.set(result, nums));
+        })
+    }
+
+    /// Commits, for a pattern that moves regions or [substitutes](Rewriter::substitute) other source ops.
+    #[inline]
+    pub fn commit(self) -> Rewriter<'a> {
+        self.inner.commit()
+    }
+
+    #[inline]
+    pub(crate) fn consumer(&self) -> &'static Consumer {
+        self.profile().consumer
+    }
+
+    #[inline]
+    pub(crate) fn lowering(&self) -> &Lowering {
+        self.inner.converter()
+    }
+
+    #[inline]
+    pub(crate) fn profile(&self) -> &Profile {
+        &self.lowering().profile
+    }
+}
+
+impl Deref for Matcher<'_> {
+    type Target = Module;
+
+    #[inline]
+    fn deref(&self) -> &Module {
+        &self.inner
+    }
+}

@@ -1,0 +1,64 @@
+//! What is known of an emitted index: what the analysis knows of the source value behind it, carried through the
+//! address arithmetic that patterns have added.
+
+use spvlower_dialects::eval::IntOp;
+use spvlower_ir::def::IntRange;
+use spvlower_ir::{Module, Value, sign_extend};
+use spvlower_spirv::{Opcode, opcode_of};
+
+use super::Num;
+use crate::emit::Lowering;
+
+/// How many emitted instructions deep an index is searched. A chain of views adds two for each.
+const SEARCH_DEPTH: u32 = 12;
+
+/// By SPIR-V value, the source integer that it stands for.
+#[derive(Default)]
+pub(crate) struct Origins(Vec<Option<Value>>);
+
+impl Origins {
+    #[inline]
+    pub fn insert(&mut self, new: Value, old: Value) {
+        if self.0.len() <= new.index() {
+            self.0.resize(2 * new.index() + 1, None);
+        }
+        // The first is where it is defined. A later one may be known better, but only where that stands.
+        self.0[new.index()].get_or_insert(old);
+    }
+}
+
+impl Num<'_> {
+    /// The range of a scalar `index`.
+    pub(crate) fn range(self) -> IntRange {
+        match self.as_bits() {
+            Some(bits) => IntRange::constant(sign_extend(bits as i64, self.width())),
+            None if self.is_two_words() => IntRange::any(self.width()),
+            None => {
+                let value = self.value();
+                self.e.shared(|b, lowering| emitted_range(b, lowering, value, SEARCH_DEPTH))
+            }
+        }
+    }
+}
+
+fn emitted_range(m: &Module, lowering: &Lowering, value: Value, depth: u32) -> IntRange {
+    let width = lowering.profile.index_width;
+    if let Some(number) = m.constant_int(value) {
+        return IntRange::constant(number);
+    } else if let Some(&Some(old)) = lowering.origins.0.get(value.index()) {
+        return lowering.analyses.ranges.of(m, old);
+    }
+    let arithmetic = m.producer(value).filter(|_| depth > 0).and_then(|op| {
+        let kind = match opcode_of(m.def(op))? {
+            Opcode::IAdd => IntOp::Add,
+            Opcode::ISub => IntOp::Sub,
+            Opcode::IMul => IntOp::Mul,
+            _ => return None,
+        };
+        let [lhs, rhs] = <[Value; 2]>::try_from(m.operands(op))
+            .ok()?
+            .map(|each| emitted_range(m, lowering, each, depth - 1));
+        Some(kind.range(lhs, rhs, width, false))
+    });
+    arithmetic.unwrap_or(IntRange::any(width))
+}

@@ -1,0 +1,44 @@
+//! Keeps only the functions that kernels reach.
+
+use spvlower_dialects::func;
+use spvlower_ir::{Builder, Module, Op, Result, Values};
+
+use super::pass;
+use crate::analysis::{CallGraph, device_modules};
+
+pass! {
+    /// Removes the functions that no kernel reaches, and refuses recursion among the others. An indirect call of a
+    /// `func.constant` becomes a direct one. Modules with no kernel are left alone.
+    PruneFunctions = "prune-functions", "Remove functions that no kernel reaches, and refuse recursion", prune
+}
+
+fn prune(m: &mut Module, root: Op) -> Result<()> {
+    for module in device_modules(m, root) {
+        if m.may_have(&[func::Constant::DEF]) {
+            let constants: Vec<func::Constant> = m.walk(module).filter_map(|op| m.cast(op)).collect();
+            constants.into_iter().for_each(|constant| call_directly(m, constant));
+        }
+        remove_unreached(m, module)?;
+    }
+    Ok(())
+}
+
+pub(super) fn remove_unreached(m: &mut Module, module: Op) -> Result<()> {
+    let calls = CallGraph::new(m, module);
+    calls.check_recursion(m)?;
+    calls.unreached().into_iter().for_each(|function| m.erase(function));
+    Ok(())
+}
+
+fn call_directly(m: &mut Module, constant: func::Constant) {
+    let (callee, value) = (constant.value(m), constant.result(m));
+    let uses = m.uses(value).filter(|each| each.index == 0);
+    for call in uses.filter_map(|each| m.cast::<func::CallIndirect>(each.user)).collect::<Vec<_>>() {
+        let (arguments, types) = (Values::from_slice(call.arguments(m)), m.types_of(call.results(m)));
+        let direct = func::Call::build(&mut Builder::before(m, call.op()), &arguments, &types, callee);
+        m.replace_op(call.op(), &direct.results(m).iter().collect::<Values>());
+    }
+    if !m.is_used(value) {
+        m.erase(constant.op());
+    }
+}

@@ -1,0 +1,114 @@
+//! The ops on floats.
+
+use spvlower_dialects::arith::{self, AtomicKind, FastMath, FloatPredicate};
+use spvlower_ir::{Op, Value};
+use spvlower_rewrite::Outcome;
+use spvlower_spirv::Opcode;
+
+use crate::emit::{Emitter, Matcher, Num, Patterns};
+use crate::profile::{Element, MathTier};
+
+pub(super) fn populate(patterns: &mut Patterns) {
+    patterns
+        .add_for(arith::AddF::DEF, |op, m| sum(op, m, false))
+        .add_for(arith::SubF::DEF, |op, m| sum(op, m, true))
+        .add_for(arith::MulF::DEF, |op, m| binary(op, m, |a, b, _| a * b))
+        .add_for(arith::DivF::DEF, |op, m| binary(op, m, |a, b, flags| a.quotient(b, flags)))
+        .add_for(arith::RemF::DEF, |op, m| binary(op, m, |a, b, flags| a.remainder(b, flags)))
+        .add(|_: arith::NegF, m| m.elementwise(|[a]| -a))
+        .add(lower_comparison);
+    for (def, kind) in [
+        (arith::MaximumF::DEF, AtomicKind::MaximumF),
+        (arith::MinimumF::DEF, AtomicKind::MinimumF),
+        (arith::MaxNumF::DEF, AtomicKind::MaxNumF),
+        (arith::MinNumF::DEF, AtomicKind::MinNumF),
+    ] {
+        patterns.add_for(def, move |op, m| binary(op, m, |a, b, flags| a.combine_with(kind, b, flags)));
+    }
+}
+
+#[inline]
+fn binary(
+    op: Op,
+    m: Matcher<'_>,
+    compute: impl for<'e> Fn(Num<'e>, Num<'e>, FastMath) -> Num<'e>,
+) -> Outcome {
+    let flags = FastMath::of(&m, op);
+    m.elementwise(|[a, b]| with_flags(a.emitter(), flags, || compute(a, b, flags)))
+}
+
+/// Lowers a sum or a difference. A driver that may not reorder it may not fuse it either, so that is done here.
+fn sum(op: Op, m: Matcher<'_>, subtracts: bool) -> Outcome {
+    let (terms, result) = ([m.operands(op)[0], m.operands(op)[1]], m.result(op));
+    let Some((side, product)) = (0..2).find_map(|side| Some((side, fusable_product(&m, op, terms[side])?)))
+    else {
+        return binary(op, m, |a, b, _| if subtracts { a - b } else { a + b });
+    };
+    let operands = [product.lhs(&m), product.rhs(&m), terms[1 - side]];
+    // Negation is exact, so it may move from the product to a factor.
+    m.emit(|e| {
+        let [factors, others, addends] = operands.map(|operand| e.chunks(operand));
+        let fuse = |chunk: usize| match (subtracts, side, factors[chunk], others[chunk], addends[chunk]) {
+            (false, _, a, b, c) => a.fused(b, c),
+            (true, 0, a, b, c) => a.fused(b, -c),
+            (true, _, a, b, c) => (-a).fused(b, c),
+        };
+        e.set(result, (0..factors.len()).map(fuse));
+    })
+}
+
+/// The product that `term` is, if it may be fused with `sum`. One with other uses stays, so that all see one number.
+#[inline]
+fn fusable_product(m: &Matcher<'_>, sum: Op, term: Value) -> Option<arith::MulF> {
+    let product = m.produced_by::<arith::MulF>(term).filter(|_| m.uses(term).nth(1).is_none())?;
+    let element = m.element(m.type_of(term)).ok()?;
+    let flags = [sum, product.op()].map(|op| FastMath::of(m, op));
+    let is_allowed = match m.math_tier() {
+        MathTier::Default if element != Element::F64 => true,
+        _ => flags.iter().all(|each| each.contains(FastMath::CONTRACT)),
+    };
+    let is_left_to_driver = m.consumer().has_ieee_floats || flags.iter().all(|&each| is_free(each));
+    (is_allowed && !is_left_to_driver && m.profile().is_native(element)).then_some(product)
+}
+
+fn is_free(flags: FastMath) -> bool {
+    flags.contains(FastMath::CONTRACT | FastMath::REASSOC)
+}
+
+/// Runs `body` with the driver free to contract and reorder its arithmetic, if `flags` allow both. SPIR-V has one
+/// decoration against the two.
+#[inline]
+pub(crate) fn with_flags<R>(e: Emitter<'_>, flags: FastMath, body: impl FnOnce() -> R) -> R {
+    if is_free(flags) { e.with_exactness(false, body) } else { body() }
+}
+
+fn lower_comparison(op: arith::CmpF, m: Matcher<'_>) -> Outcome {
+    use FloatPredicate::*;
+    let has_no_nan = FastMath::of(&m, op.op()).contains(FastMath::NNAN);
+    let constant = |m: Matcher<'_>, holds: bool| {
+        m.elementwise(|[a, _]| a.emitter().constant(a.ty().with(Element::BOOL), holds))
+    };
+    let opcode = match op.predicate(&m) {
+        predicate @ (True | False) => return constant(m, predicate == True),
+        predicate @ (Ord | Uno) if has_no_nan => return constant(m, predicate == Ord),
+        Ord => return m.elementwise(|[a, b]| !unordered(a, b)),
+        Uno => return m.elementwise(|[a, b]| unordered(a, b)),
+        Oeq => Opcode::FOrdEqual,
+        Ogt => Opcode::FOrdGreaterThan,
+        Oge => Opcode::FOrdGreaterThanEqual,
+        Olt => Opcode::FOrdLessThan,
+        Ole => Opcode::FOrdLessThanEqual,
+        One => Opcode::FOrdNotEqual,
+        Ueq => Opcode::FUnordEqual,
+        Ugt => Opcode::FUnordGreaterThan,
+        Uge => Opcode::FUnordGreaterThanEqual,
+        Ult => Opcode::FUnordLessThan,
+        Ule => Opcode::FUnordLessThanEqual,
+        Une => Opcode::FUnordNotEqual,
+    };
+    m.elementwise(|[a, b]| a.float_test(opcode, b))
+}
+
+fn unordered<'e>(a: Num<'e>, b: Num<'e>) -> Num<'e> {
+    if a.is_same(b) { a.is_nan() } else { a.is_nan() | b.is_nan() }
+}
