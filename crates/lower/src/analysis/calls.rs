@@ -110,6 +110,7 @@ pub(crate) struct Summary {
     /// It has an op in which the lanes of a subgroup may take part together.
     pub has_subgroup_ops: bool,
     pub has_matrices: bool,
+    pub has_all_reduce: bool,
     /// It could tell how many invocations its workgroup has.
     pub sees_workgroup: bool,
     /// The most lanes of a subgroup that one of its ops spans, where that is a constant.
@@ -149,6 +150,7 @@ impl Summary {
             fences_buffers: Fence::of(m, op).is_some_and(|fence| fence.buffers),
             has_subgroup_ops: lanes.is_some() || m.is::<gpu::AllReduce>(op),
             has_matrices: false,
+            has_all_reduce: m.is::<gpu::AllReduce>(op),
             sees_workgroup: !is_allocation
                 && !m.is::<gpu::Barrier>(op)
                 && !m.is::<gpu::DynamicSharedMemory>(op),
@@ -161,6 +163,7 @@ impl Summary {
         self.fences_buffers |= other.fences_buffers;
         self.has_subgroup_ops |= other.has_subgroup_ops;
         self.has_matrices |= other.has_matrices;
+        self.has_all_reduce |= other.has_all_reduce;
         self.sees_workgroup |= other.sees_workgroup;
         self.lanes_spanned = self.lanes_spanned.max(other.lanes_spanned);
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spvlower_dialects::arith::AtomicKind;
-use spvlower_dialects::memref;
+use spvlower_dialects::{gpu, memref};
 use spvlower_ir::def::{Effects, ViewKind};
 use spvlower_ir::{Module, Op, Type, TypeKind, Use, Value};
 
@@ -19,6 +19,8 @@ pub(crate) struct Usage {
     pub atomics: SmallVec<[Option<AtomicKind>; 2]>,
     /// The most elements in a row that one op loads or stores as a vector.
     pub longest_run: u32,
+    /// Cooperative matrices are loaded from it or stored to it, by strides that count its units.
+    pub has_matrices: bool,
     /// A view starts at some byte of it.
     pub is_shifted: bool,
     /// A view may reach past the elements that its own type has.
@@ -64,6 +66,8 @@ impl Usage {
             }
         } else if !effects.is_empty() {
             self.longest_run = self.longest_run.max(run_length(m, user));
+            self.has_matrices |=
+                m.is::<gpu::SubgroupMmaLoadMatrix>(user) || m.is::<gpu::SubgroupMmaStoreMatrix>(user);
         }
         !effects.is_empty()
     }

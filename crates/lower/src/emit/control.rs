@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use spvlower_ir::{Attrs, Block, Builder, Cursor, Op, OpDef, Region, Value, Values};
 use spvlower_spirv::ops::{Branch, BranchConditional, Loop, Merge, Selection, Switch};
+use spvlower_spirv::{Case, LoopControl};
 
 use super::Emitter;
 use crate::emit::{Num, Nums};
@@ -175,6 +176,17 @@ impl<'e> Emitter<'e> {
         let like_results = passed.rebuild(&mut &results[..]);
         let (_, next) = self.arm(construct, || body(passed));
         like_results.rebuild(&mut &self.close_loop(construct, header, condition, next, &results)[..])
+    }
+
+    /// Asks the driver not to unroll the loop whose body the cursor is directly in.
+    pub(crate) fn keep_loop_rolled(self) {
+        self.build(|b| {
+            if let Cursor::End(body) = b.cursor
+                && let Some(owner) = b.block_owner(body).filter(|&owner| b.is::<Loop>(owner))
+            {
+                b.set_attr(owner, "loop_control", Case(LoopControl::DONT_UNROLL));
+            }
+        });
     }
 
     /// A loop over the unsigned counters from `start` up to `end`, which is left out.

@@ -11,7 +11,7 @@ use spvlower_rewrite::convert::TypeConverter;
 use spvlower_spirv::{BuiltIn, Target, types};
 
 use super::memory::{self, Memory};
-use super::num::{Encodings, Extensions, Origins, Strictness};
+use super::num::{Encodings, Extensions, Fields, Origins, Strictness};
 use super::{Constants, Symbols, matrices};
 use crate::analysis::{Analyses, Layout};
 use crate::interface::{InterfaceOptions, Interfaces, KernelInterface};
@@ -26,6 +26,7 @@ pub struct Lowering {
     pub(crate) constants: Constants,
     pub(crate) extensions: Extensions,
     pub(crate) encodings: Encodings,
+    pub(crate) fields: Fields,
     pub(crate) symbols: Symbols,
     pub(crate) memory: Memory,
     pub(crate) origins: Origins,
@@ -70,6 +71,7 @@ impl Lowering {
             constants: Constants::new(m),
             extensions: Extensions::default(),
             encodings: Encodings::default(),
+            fields: Fields::default(),
             symbols: Symbols::default(),
             memory: Memory::default(),
             origins: Origins::default(),

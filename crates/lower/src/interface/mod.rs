@@ -246,6 +246,9 @@ impl Context<'_> {
         self.add_arguments(kernel, values, summary, &mut interface);
         self.assign_slots(kernel, &mut interface);
         self.add_workgroup_size(kernel, summary, &mut interface);
+        if summary.has_all_reduce && self.profile.pairs_lanes(interface.workgroup_size) {
+            interface.lanes_spanned = interface.lanes_spanned.max(2);
+        }
         interface
     }
 }

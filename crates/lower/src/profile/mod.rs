@@ -122,6 +122,20 @@ impl Profile {
         1 + usize::from(self.is_two_words(element))
     }
 
+    /// Whether an emulated f16 is encoded and decoded by `PackHalf2x16` and its inverse. They need not keep NaN and
+    /// infinity, which the precise tier must.
+    #[inline]
+    pub fn packs_halves(&self) -> bool {
+        !self.consumer.has_opencl_std() && self.math != MathTier::Precise
+    }
+
+    /// Whether `gpu.all_reduce` counts on subgroups of at least two lanes, which the reflection then says.
+    pub fn pairs_lanes(&self, workgroup_size: Option<[u32; 3]>) -> bool {
+        let lanes = self.target.limits().subgroup_size.filter(|&lanes| lanes > 1);
+        self.target.has(Capability::GroupNonUniformArithmetic)
+            && lanes.zip(workgroup_size).is_some_and(|(lanes, [x, ..])| x.is_multiple_of(lanes))
+    }
+
     /// Refuses `what` if the target lacks `capability`.
     pub fn require(&self, what: &str, capability: Capability) -> Result<(), NoMatch> {
         if self.target.has(capability) { Ok(()) } else { Err(lacks(what, capability)) }

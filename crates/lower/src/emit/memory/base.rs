@@ -104,7 +104,7 @@ pub(super) fn unit_type(m: &mut Module, unit: NumType) -> Type {
     if unit.lanes() == 1 { scalar } else { m.vector_type(&[unit.lanes() as i64], scalar) }
 }
 
-fn pointer_type(
+pub(super) fn pointer_type(
     m: &mut Module,
     profile: &Profile,
     class: StorageClass,
@@ -152,8 +152,37 @@ pub(super) fn unit_for(
     match usage.is_shifted {
         true if bits > 32 => words,
         true => plain_unit(profile, class, element, 1),
-        false => plain_unit(profile, class, element, layout.lanes),
+        false => {
+            let unit = plain_unit(profile, class, element, layout.lanes);
+            widened(profile, layout, class, usage, unit).unwrap_or(unit)
+        }
     }
+}
+
+/// A vector of the scalars of `unit`, where accesses are that long and no second variable can [serve them](super::wide).
+fn widened(
+    profile: &Profile,
+    layout: &Layout,
+    class: StorageClass,
+    usage: &Usage,
+    unit: NumType,
+) -> Option<NumType> {
+    let consumer = profile.consumer;
+    let can_widen = match class {
+        StorageClass::Workgroup => consumer.has_lane_stores,
+        StorageClass::StorageBuffer => {
+            !consumer.has_aliased_bindings && !usage.writes && !usage.is_reinterpreted
+        }
+        _ => false,
+    };
+    let scalar_bits = u64::from(unit.element().width());
+    let run = u64::from(usage.longest_run) * u64::from(stored_bits(layout.element)) / scalar_bits;
+    let lanes = 1 << run.min(128 / scalar_bits).clamp(1, 4).ilog2();
+    // The memory must be a whole number of units already, so that it need not grow.
+    let is_whole =
+        (layout.span()? * layout.element_bits()).is_multiple_of(lanes * scalar_bits) && layout.span()? > 0;
+    (can_widen && is_whole && !usage.has_matrices && lanes as usize > unit.lanes())
+        .then(|| NumType::new(unit.element(), lanes as usize))
 }
 
 /// The unit for plain loads and stores of `lanes` of `element` at a time.

@@ -20,6 +20,7 @@ mod position;
 mod runs;
 
 mod storage;
+mod wide;
 
 pub(crate) use allocation::Allocation;
 pub use descriptor::MemRef;
@@ -28,6 +29,7 @@ pub(crate) use global::global;
 pub(crate) use base::{argument_pointer, buffer_type, convert_type, words_pointer};
 pub use place::{Hints, Place};
 use rustc_hash::FxHashMap;
+pub(crate) use wide::{allow_aliases, finish_aliases};
 
 use spvlower_ir::{Attrs, Type, Value};
 use spvlower_spirv::Opcode;
@@ -41,5 +43,7 @@ pub(crate) struct Memory {
     attrs: FxHashMap<(Opcode, [u32; 3]), Attrs>,
     /// For the pointer to a buffer, whether its function writes to it.
     written: FxHashMap<Value, bool>,
+    /// By the pointer to a buffer of the kernel that is being converted.
+    aliases: FxHashMap<Value, wide::Aliases>,
     globals: global::Globals,
 }

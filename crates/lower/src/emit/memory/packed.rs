@@ -35,9 +35,7 @@ impl<'e> Place<'e> {
 
     /// The first word, and how many scalars come before the place there, if that is known.
     fn known_start(&self) -> Option<(Position<'e>, usize)> {
-        // An alignment says nothing of where in its byte an i2 or an i4 is.
-        let is_promised = self.hints.alignment >= Some(4) && stored_bits(self.element) >= 8;
-        let promised = || is_promised.then(|| (self.position.split(self.per_word()).0, 0));
+        let promised = || self.is_promised_a_word().then(|| (self.position.split(self.per_word()).0, 0));
         self.position
             .split_known(self.per_word())
             .or_else(promised)
@@ -50,10 +48,20 @@ impl<'e> Place<'e> {
         Hints { alignment: None, ..self.hints }
     }
 
+    /// Whether it is promised to start a word. An alignment says nothing of where in its byte an i2 or an i4 is.
+    fn is_promised_a_word(&self) -> bool {
+        self.hints.alignment >= Some(4) && stored_bits(self.element) >= 8
+    }
+
+    /// The hints for whole words that follow `skipped` others.
+    fn run_hints(&self, skipped: usize) -> Hints {
+        if skipped == 0 && self.is_promised_a_word() { self.hints } else { self.word_hints() }
+    }
+
     #[inline]
     pub(super) fn load_packed(&self) -> Num<'e> {
         let (word, shift) = self.word_and_shift();
-        self.decode(self.load_partly(word) >> shift)
+        self.decode(self.load_partly(word).field_at(shift, stored_bits(self.element)))
     }
 
     pub(super) fn load_packed_lanes(&self, count: usize) -> Nums<'e> {
@@ -64,13 +72,14 @@ impl<'e> Place<'e> {
         let whole = within.div_ceil(per_word).min(end / per_word)..end / per_word;
         let mut words = Nums::new();
         words.extend((0..whole.start).map(|word| self.load_partly(first.step(word as i64))));
-        let plain = self.storage.load(first.step(whole.start as i64), whole.len(), self.word_hints());
+        let plain = self.storage.load(first.step(whole.start as i64), whole.len(), self.run_hints(within));
         words.extend(plain.into_iter().map(Num::to_bits));
         words.extend(
             (whole.end..end.div_ceil(per_word)).map(|word| self.load_partly(first.step(word as i64))),
         );
         let bits = stored_bits(self.element) as usize;
-        (within..end).map(|lane| self.decode(words[lane / per_word] >> (lane % per_word * bits))).collect()
+        let field = |lane: usize| words[lane / per_word].field_at(lane % per_word * bits, bits as u32);
+        (within..end).map(|lane| self.decode(field(lane))).collect()
     }
 
     /// Loads a word of which only a part is wanted. A plain load would race with a store to the rest.
@@ -136,7 +145,7 @@ impl<'e> Place<'e> {
         }
         let (next, words) =
             (first.step((within > 0).into()), whole.chunks(per_word).map(pack).collect::<Nums>());
-        self.storage.store(next, &words, self.word_hints());
+        self.storage.store(next, &words, self.run_hints(within));
         if !tail.is_empty() {
             self.store_partly(next.step(words.len() as i64), self.mask(tail.len()), pack(tail), zero);
         }

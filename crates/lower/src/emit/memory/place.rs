@@ -65,7 +65,10 @@ impl<'e> Place<'e> {
     pub fn advanced(self, count: impl IntoNum<'e>) -> Self {
         let e = self.storage.e;
         let count = count.into_num(e.constant(e.index(), 0));
-        let alignment = self.hints.alignment.filter(|_| count.as_bits() == Some(0));
+        // A step of some whole bytes keeps as much of the alignment as it has itself.
+        let bits = count.as_bits().map(|count| count.wrapping_mul(stored_bits(self.element).into()));
+        let kept = bits.and_then(|bits| bits.trailing_zeros().min(33).checked_sub(3));
+        let alignment = self.hints.alignment.zip(kept).map(|(own, kept)| own.min(1 << kept));
         let position = self.position.plus(count * self.parts());
         Self { position, hints: Hints { alignment, ..self.hints }, ..self }
     }

@@ -132,7 +132,9 @@ impl<'e> Storage<'e> {
         mut visit: impl FnMut(Value, NumType, Hints),
     ) {
         let (unit, lanes) = (self.array.unit, self.array.unit.lanes());
-        let known = if count > 1 { start.split_known(lanes as u32) } else { None };
+        let promised =
+            || (hints.alignment >= Some(unit_bytes(unit))).then(|| (start.split(lanes as u32).0, 0));
+        let known = if count > 1 { start.split_known(lanes as u32).or_else(promised) } else { None };
         let known = known.map(|(first, within)| (first.multiplied(), within as usize));
         let (mut done, mut hints) = (0, hints);
         while done < count {
@@ -161,6 +163,8 @@ impl<'e> Storage<'e> {
     pub fn load(&self, start: Position<'e>, count: usize, hints: Hints) -> Nums<'e> {
         if self.has_runs(count, hints) {
             return self.load_runs(start, count);
+        } else if let Some(wide) = self.wide(start, count, hints) {
+            return self.load_wide(&wide, start, count, hints);
         }
         let mut scalars = Nums::new();
         self.each_part(start, count, hints, |pointer, part, hints| {
@@ -173,6 +177,8 @@ impl<'e> Storage<'e> {
     pub fn store(&self, start: Position<'e>, mut scalars: &[Num<'e>], hints: Hints) {
         if self.has_runs(scalars.len(), hints) {
             return self.store_runs(start, scalars);
+        } else if let Some(wide) = self.wide(start, scalars.len(), hints) {
+            return self.store_wide(&wide, start, scalars, hints);
         }
         self.each_part(start, scalars.len(), hints, |pointer, part, hints| {
             match scalars.split_off(..part.lanes()).unwrap_or_default() {

@@ -56,7 +56,7 @@ impl<'e> Num<'e> {
     }
 
     /// One `OpBitcast`, or none if it would undo another.
-    fn bitcast(self, ty: NumType) -> Self {
+    pub(super) fn bitcast(self, ty: NumType) -> Self {
         let (value, wanted) = (self.value(), self.e.value_type(ty));
         let source = self.e.read(|m| {
             let cast = m.producer(value).filter(|&op| m.def(op) == spvlower_spirv::op(Opcode::Bitcast))?;

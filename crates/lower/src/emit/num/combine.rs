@@ -1,11 +1,12 @@
 //! The extremes of two floats, and the operations that atomics and reductions name by a kind.
 
 use spvlower_dialects::arith::{AtomicKind, FastMath};
+use spvlower_ir::FloatKind;
 use spvlower_spirv::{Cl, Gl, Opcode};
 
 use super::integer::methods;
 use super::{IntoNum, Num};
-use crate::profile::MathTier;
+use crate::profile::{Element, MathTier};
 
 methods! {
     /// The greater float, with -0 below +0. A NaN gives NaN.
@@ -73,6 +74,12 @@ impl<'e> Num<'e> {
             return self.extreme_number(side, rhs, flags);
         }
         let (a, b) = if self.as_bits().is_some() { (rhs, self) } else { (self, rhs) };
+        let has_nan_in_f32 =
+            matches!(a.element(), Element::Float(FloatKind::F16 | FloatKind::BF16 | FloatKind::F32))
+                && a.promoted() == Element::F32;
+        if b.as_bits().is_none() && has_nan_in_f32 && a.e.math_tier() != MathTier::Precise {
+            return a.mended_extreme(side, b, flags);
+        }
         let (high, low) = if side == Side::Greater { (a, b) } else { (b, a) };
         // Equal numbers differ only if they are zeros, and then the sign of one of them decides.
         let takes_a = match b.as_float() {
@@ -90,6 +97,26 @@ impl<'e> Num<'e> {
             }
         };
         takes_a.select(a, b)
+    }
+
+    /// The instruction, mended where it may differ: it may take either of two zeros, and it passes over a NaN.
+    fn mended_extreme(self, side: Side, rhs: Self, flags: FastMath) -> Self {
+        let (a, b, sign) = (self.held_float(), rhs.held_float(), FloatKind::F32.format().sign_mask());
+        let number = a.extreme_number(side, b, flags);
+        // The greater is negative only if both are, and the lesser if either is.
+        let signed = match side {
+            _ if flags.contains(FastMath::NSZ) => number,
+            Side::Greater => {
+                (number.to_bits() & (a.to_bits() & b.to_bits() | !sign)).from_bits(FloatKind::F32)
+            }
+            Side::Lesser => (number.to_bits() | (a.to_bits() | b.to_bits()) & sign).from_bits(FloatKind::F32),
+        };
+        let mended = if flags.contains(FastMath::NNAN) {
+            signed
+        } else {
+            (a.is_nan() | b.is_nan()).select(f64::NAN, signed)
+        };
+        mended.retyped(self.element())
     }
 
     /// Whether the sign bit of a float is set, as it is in -0.

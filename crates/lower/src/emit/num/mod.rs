@@ -13,6 +13,7 @@ mod bits;
 mod cast;
 mod combine;
 mod division;
+mod fields;
 mod float;
 mod integer;
 mod lanes;
@@ -25,6 +26,7 @@ mod small_float;
 
 mod words;
 
+pub(crate) use fields::Fields;
 pub(crate) use float::Strictness;
 pub use operators::{IntoNum, Literal};
 pub(crate) use range::Origins;

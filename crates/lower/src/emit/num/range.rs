@@ -53,6 +53,8 @@ fn emitted_range(m: &Module, lowering: &Lowering, value: Value, depth: u32) -> I
             Opcode::IAdd => IntOp::Add,
             Opcode::ISub => IntOp::Sub,
             Opcode::IMul => IntOp::Mul,
+            Opcode::ShiftRightArithmetic => IntOp::ShrS,
+            Opcode::ShiftRightLogical => IntOp::ShrU,
             _ => return None,
         };
         let [lhs, rhs] = <[Value; 2]>::try_from(m.operands(op))

@@ -102,19 +102,22 @@ impl Num<'_> {
             return self.resize(promoted.width(), extension);
         }
         let (wide, padding) = (self.retyped(promoted), promoted.width() - width);
-        let extended = match extension {
-            _ if padding == 0 || self.is_extended(extension) => return wide,
-            Extension::Any => return wide,
+        if padding == 0 || extension == Extension::Any || self.is_extended(extension) {
+            return wide;
+        }
+        let has_bit_fields = promoted == Element::I32 && self.e.consumer().has_bit_fields;
+        let extended = match (has_bit_fields.then(|| self.extracted(extension)).flatten(), extension) {
+            (Some(field), _) => field,
             _ if self.is_two_words() => {
                 let [low, high] = wide.halves();
                 return low.join(high.truncate(width - 32).resize(32, extension));
             }
-            Extension::Zero => wide & (u64::MAX >> (64 - width)),
-            Extension::Sign if promoted == Element::I32 && self.e.consumer().has_bit_fields => {
+            (_, Extension::Zero) => wide & (u64::MAX >> (64 - width)),
+            _ if has_bit_fields => {
                 let [offset, count] = [0, width].map(|bits| self.e.constant(Element::I32, bits).value());
                 self.instruction(Opcode::BitFieldSExtract, wide.ty, &[wide.value(), offset, count])
             }
-            Extension::Sign => (wide << padding).sar(padding),
+            _ => (wide << padding).sar(padding),
         };
         extended.retyped(self.element()).noted(extension);
         extended

@@ -1,12 +1,13 @@
 //! Rounding a float to the numbers of a narrower format, while it stays in its own type.
 //!
-//! All of it works on bits, or on floats in ways that are exact, so the driver's rounding mode never shows.
+//! Nearly all of it works on bits, or on floats in ways that are exact, so that the driver's rounding mode never shows.
+//! The exception is the common one, f32 to the nearest f16, which lets a sum do the rounding.
 
 use spvlower_dialects::arith::Rounding;
 use spvlower_ir::{FloatKind, NonFinite};
 use spvlower_spirv::{Cl, Gl};
 
-use super::Num;
+use super::{Num, Strictness};
 use crate::profile::{Element, MathTier};
 
 impl Num<'_> {
@@ -21,16 +22,51 @@ impl Num<'_> {
         }
     }
 
+    /// The result of `compute` on two emulated floats, left as the f32 that it is. Only a sum, a product, a widening and
+    /// `PackHalf2x16` may take it: all else relies on an exact value.
+    pub(crate) fn unrounded(self, rhs: Self, compute: impl FnOnce(Self, Self) -> Self) -> Self {
+        compute(self.held_float(), rhs.held_float()).retyped(self.element())
+    }
+
+    /// naga would cancel the sum against the difference, and the precise tier trusts no GLSL instruction with a NaN.
+    fn rounds_by_sum(self) -> bool {
+        let consumer = self.e.consumer();
+        consumer.has_ieee_floats || (!consumer.is_naga && self.e.math_tier() != MathTier::Precise)
+    }
+
     /// The number of the format `kind` that `mode` picks for this f32 or f64, in the same type.
     pub(super) fn round_to(self, kind: FloatKind, mode: Rounding) -> Self {
         let wide = if self.element() == Element::F64 { FloatKind::F64 } else { FloatKind::F32 };
         let grid = Grid { wide, narrow: kind, mode };
         match (mode, self.as_float()) {
             (Rounding::NearestEven, Some(known)) => self.like(kind.decode(kind.encode(known))),
+            (Rounding::NearestEven, None)
+                if (wide, kind) == (FloatKind::F32, FloatKind::F16) && self.rounds_by_sum() =>
+            {
+                self.e.routine(kind.name(), [self], |[x]| {
+                    [x.e.with_strictness(Strictness::Fusing, || nearest_half(x))]
+                })[0]
+            }
             (Rounding::NearestEven, None) => self.e.routine(kind.name(), [self], |[x]| [grid.round(x)])[0],
             _ => grid.round(self),
         }
     }
+}
+
+/// The f16 nearest to an f32, as an f32.
+fn nearest_half(x: Num<'_>) -> Num<'_> {
+    let (wide, bits) = (FloatKind::F32.format(), x.to_bits());
+    let [least, most] = [-14, 15].map(|exponent| bits.like(FloatKind::F32.encode(2f64.powi(exponent))));
+    // The power of two at or below the magnitude, within the exponents that f16 has. Its subnormals share the least.
+    let binade = (bits & wide.exponent_mask())
+        .extended(Gl::UClamp, Cl::u_clamp, &[least, most])
+        .from_bits(FloatKind::F32);
+    // The last bit of 2^13 times that is the last bit of the f16, so adding it rounds there and taking it off is exact.
+    // So are the products, fused or not.
+    let rounded = binade.mul_add(-8192.0, binade.mul_add(8192.0, x.abs()));
+    // Just what is past the greatest f16 overflows on the way.
+    let limited = rounded * 2f64.powi(112) * 2f64.powi(-112);
+    (limited.to_bits() | bits & wide.sign_mask()).from_bits(FloatKind::F32)
 }
 
 /// The numbers of a narrow format among those of a wide one, and how one of them is picked.

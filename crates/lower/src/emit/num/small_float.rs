@@ -5,7 +5,7 @@ use spvlower_ir::{Attrs, FloatFormat, FloatKind, NonFinite, Value};
 use spvlower_spirv::{Gl, Opcode, gl, op};
 
 use super::{Num, Nums, splat_bits};
-use crate::profile::{Element, MathTier, NumType};
+use crate::profile::{Element, NumType};
 
 const F32: FloatFormat = FloatKind::F32.format();
 const SIGN: u64 = F32.sign_mask();
@@ -126,10 +126,7 @@ impl Num<'_> {
     }
 
     fn has_half_instructions(self, kind: FloatKind) -> bool {
-        // They need not keep NaN and infinity, which the precise tier must.
-        kind == FloatKind::F16
-            && !self.e.consumer().has_opencl_std()
-            && self.e.math_tier() != MathTier::Precise
+        kind == FloatKind::F16 && self.e.profile.packs_halves()
     }
 
     /// The word that holds this scalar and then `next`, where they are f16s and one instruction is the best way.

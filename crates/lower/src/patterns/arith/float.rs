@@ -1,7 +1,8 @@
 //! The ops on floats.
 
 use spvlower_dialects::arith::{self, AtomicKind, FastMath, FloatPredicate};
-use spvlower_ir::{Op, Value};
+use spvlower_dialects::{memref, vector};
+use spvlower_ir::{FloatKind, Op, Type, Value};
 use spvlower_rewrite::Outcome;
 use spvlower_spirv::Opcode;
 
@@ -12,7 +13,7 @@ pub(super) fn populate(patterns: &mut Patterns) {
     patterns
         .add_for(arith::AddF::DEF, |op, m| sum(op, m, false))
         .add_for(arith::SubF::DEF, |op, m| sum(op, m, true))
-        .add_for(arith::MulF::DEF, |op, m| binary(op, m, |a, b, _| a * b))
+        .add_for(arith::MulF::DEF, |op, m| contractible(op, m, |a, b| a * b))
         .add_for(arith::DivF::DEF, |op, m| binary(op, m, |a, b, flags| a.quotient(b, flags)))
         .add_for(arith::RemF::DEF, |op, m| binary(op, m, |a, b, flags| a.remainder(b, flags)))
         .add(|_: arith::NegF, m| m.elementwise(|[a]| -a))
@@ -37,12 +38,45 @@ fn binary(
     m.elementwise(|[a, b]| with_flags(a.emitter(), flags, || compute(a, b, flags)))
 }
 
+/// Lowers a sum, a difference or a product, whose result need not be rounded if it is contracted with all its users.
+#[inline]
+fn contractible(op: Op, m: Matcher<'_>, compute: impl for<'e> Fn(Num<'e>, Num<'e>) -> Num<'e>) -> Outcome {
+    match m.element(m.type_of(m.result(op)))? {
+        element if !m.profile().is_native(element) && may_stay_wide(&m, op, element) => {
+            binary(op, m, |a, b, _| a.unrounded(b, &compute))
+        }
+        _ => binary(op, m, |a, b, _| compute(a, b)),
+    }
+}
+
+/// Whether the result of `op`, an emulated `element`, may go to its users as the f32 that it was computed in.
+fn may_stay_wide(m: &Matcher<'_>, op: Op, element: Element) -> bool {
+    let contracts = |op| m.math_tier() == MathTier::Fast || FastMath::of(m, op).contains(FastMath::CONTRACT);
+    let is_half = element == Element::Float(FloatKind::F16);
+    // A store then rounds by `PackHalf2x16`: either way, and perhaps not to infinity.
+    let may_be_packed =
+        is_half && m.profile().packs_halves() && FastMath::of(m, op).contains(FastMath::AFN | FastMath::NINF);
+    let takes_it = |user: Op| match m.def(user) {
+        def if [arith::AddF::DEF, arith::SubF::DEF, arith::MulF::DEF].contains(&def) => contracts(user),
+        def if def == arith::ExtF::DEF => {
+            contracts(user) && m.scalar_type(m.type_of(m.result(user))) == Type::F32
+        }
+        def if [memref::Store::DEF, vector::Store::DEF, vector::TransferWrite::DEF].contains(&def) => {
+            may_be_packed
+        }
+        _ => false,
+    };
+    // The smaller formats saturate or have no infinity, which is more than a rounding.
+    let is_ieee = is_half || element == Element::Float(FloatKind::BF16);
+    is_ieee && contracts(op) && m.uses(m.result(op)).all(|each| takes_it(each.user))
+}
+
 /// Lowers a sum or a difference. A driver that may not reorder it may not fuse it either, so that is done here.
 fn sum(op: Op, m: Matcher<'_>, subtracts: bool) -> Outcome {
     let (terms, result) = ([m.operands(op)[0], m.operands(op)[1]], m.result(op));
     let Some((side, product)) = (0..2).find_map(|side| Some((side, fusable_product(&m, op, terms[side])?)))
     else {
-        return binary(op, m, |a, b, _| if subtracts { a - b } else { a + b });
+        return contractible(op, m, |a, b| if subtracts { a - b } else { a + b });
     };
     let operands = [product.lhs(&m), product.rhs(&m), terms[1 - side]];
     // Negation is exact, so it may move from the product to a factor.

@@ -6,7 +6,7 @@
 use spvlower_dialects::func;
 use spvlower_ir::def::{Symbol, SymbolRef, Unit};
 use spvlower_ir::text::signature::ARG_ATTRS;
-use spvlower_ir::{Attr, Attrs, Module, Op, Params, Type, Types, Value, Values};
+use spvlower_ir::{Attrs, Module, Op, Params, Type, Types, Value, Values};
 use spvlower_rewrite::{NoMatch, Outcome};
 use spvlower_spirv::ops::{AddressOf, GlobalVariable, ReferenceOf, SpecConstant};
 use spvlower_spirv::types::Pointer;
@@ -32,20 +32,39 @@ pub(crate) fn lower_kernel(op: Op, m: Matcher<'_>, prologue: impl FnOnce(Emitter
             lowering.analyses.ranges.workgroup_size = interface.workgroup_size;
             lowering.kernel = Some(interface.clone());
         });
-        let (types, attrs): (Types, Params) = parameters(e, &interface).into_iter().unzip();
+        let (types, attrs): (Types, Vec<Attrs>) = parameters(e, &interface).into_iter().unzip();
+        let mut defined = None;
         define(e, op, &types, None, |function, _, parameters| {
-            e.build(|b| {
-                b.set_attr(function, EntryPointAbi::NAME, abi);
-                if !attrs.is_empty() {
-                    b.set_attr(function, ARG_ATTRS, attrs);
-                }
-            });
+            e.build(|b| b.set_attr(function, EntryPointAbi::NAME, abi));
             let block = interface.block.map(|block| declare_block(e, &interface, block));
             Receiver { e, parameters, block }.receive(&interface);
             prologue(e);
+            defined = Some((function, Values::from_slice(parameters)));
         });
+        if let Some((function, parameters)) = defined.filter(|_| !attrs.is_empty()) {
+            set_parameter_attrs(e, function, &parameters, attrs, &interface);
+        }
         e.shared(|_, lowering| (lowering.kernel, lowering.analyses.ranges.workgroup_size) = (None, None));
     })
+}
+
+/// Whether a buffer is `Aliased` is known only once the body has been converted.
+fn set_parameter_attrs(
+    e: Emitter<'_>,
+    function: Op,
+    parameters: &[Value],
+    attrs: Vec<Attrs>,
+    interface: &KernelInterface,
+) {
+    let finish = |(&parameter, attrs): (&Value, Attrs)| {
+        let is_aliased = memory::finish_aliases(e, parameter, interface.may_overlap);
+        e.build(|b| {
+            let attrs = if is_aliased { b.with_attr(attrs, "spvlower.aliased", Unit) } else { attrs };
+            b.to_attr(attrs)
+        })
+    };
+    let all: Params = parameters.iter().zip(attrs).map(finish).collect();
+    e.build(|b| b.set_attr(function, ARG_ATTRS, all));
 }
 
 fn is_parameter(slot: Slot) -> bool {
@@ -53,17 +72,17 @@ fn is_parameter(slot: Slot) -> bool {
 }
 
 /// The type and the attributes of each parameter.
-fn parameters(e: Emitter<'_>, interface: &KernelInterface) -> Vec<(Type, Attr)> {
+fn parameters(e: Emitter<'_>, interface: &KernelInterface) -> Vec<(Type, Attrs)> {
     let mut all = Vec::new();
     for argument in interface.arguments.iter().filter(|argument| is_parameter(argument.slot)) {
         let ty = parameter_type(e, argument).unwrap_or_else(|reason| {
             e.refuse(reason.about(format_args!("argument {}", argument.position)));
             Type::I32
         });
-        all.push((ty, e.build(|b| parameter_attrs(b, interface, argument, ty, e.consumer().is_naga))));
+        all.push((ty, e.build(|b| parameter_attrs(b, argument, ty, e.consumer().is_naga))));
     }
     let numbers = interface.dynamic_values.iter().filter(|value| is_parameter(value.slot));
-    all.extend(numbers.map(|_| (e.value_type(e.index()), e.build(|b| b.to_attr(Attrs::EMPTY)))));
+    all.extend(numbers.map(|_| (e.value_type(e.index()), Attrs::EMPTY)));
     all
 }
 
@@ -105,13 +124,7 @@ fn container(element: Element) -> Element {
 }
 
 /// What `spirv-lower-abi-attrs` reads. MLIR refuses the spellings of these decorations that start with `spirv.`.
-fn parameter_attrs(
-    m: &mut Module,
-    interface: &KernelInterface,
-    argument: &Argument,
-    ty: Type,
-    is_naga: bool,
-) -> Attr {
+fn parameter_attrs(m: &mut Module, argument: &Argument, ty: Type, is_naga: bool) -> Attrs {
     let (mut attrs, is_pointer) = (Attrs::EMPTY, Pointer::of(m, ty).is_some());
     let mut is_buffer = false;
     if let Slot::Binding { set, binding, class } = argument.slot {
@@ -126,12 +139,11 @@ fn parameter_attrs(
             is_pointer && !argument.writes && !matches!(argument.kind, Kind::Opaque(_)),
         ),
         ("spvlower.coherent", is_buffer && argument.is_coherent),
-        ("spvlower.aliased", is_buffer && interface.may_overlap && matches!(argument.kind, Kind::MemRef(_))),
     ];
     for (name, _) in decorations.into_iter().filter(|&(_, holds)| holds) {
         attrs = m.with_attr(attrs, name, Unit);
     }
-    m.to_attr(attrs)
+    attrs
 }
 
 /// Adds the variable of the push constants, or of the uniform buffer that takes their place, and returns its address.
@@ -166,6 +178,10 @@ impl<'e> Receiver<'e, '_> {
                 (Kind::Number(chunks), ..) => self.receive_number(argument, chunks, parameter),
                 (_, Slot::Block { offset, .. }, _) => {
                     memrefs[argument.position].extend(self.address(argument, offset))
+                }
+                (Kind::MemRef(_), _, Some(pointer)) => {
+                    memory::allow_aliases(e, argument, pointer);
+                    memrefs[argument.position].push(pointer);
                 }
                 _ => memrefs[argument.position].extend(parameter),
             }

@@ -88,13 +88,22 @@ fn across_subgroups(op: gpu::AllReduce, kind: Reduction, partial: Num<'_>) -> Nu
             !lowering.is_second_half
         });
     // Subgroups of one lane need the whole memory.
-    let has_halves = count.ule(scratch.length / 2);
+    let has_halves = match e.profile.pairs_lanes(e.workgroup_size()) {
+        true => e.constant(Element::BOOL, true),
+        false => count.ule(scratch.length / 2),
+    };
     let start = has_halves.select(count.like(if is_second { scratch.length / 2 } else { 0 }), 0);
 
     e.when(is_first_lane(e), || scratch.store(start + SUBGROUP_ID.scalar(e), partial));
     scratch.barrier();
     let add = |next, total| combine(kind, total, scratch.load(start + next));
-    let total = e.for_range(count.like(1), count, scratch.load(start), add);
+    let total = match kind {
+        Reduction::Add | Reduction::Mul | Reduction::Xor => {
+            e.for_range(count.like(1), count, scratch.load(start), add)
+        }
+        // To the others it makes no difference that the subgroup's own total is taken twice.
+        _ => e.for_range(count.like(0), count, partial, add),
+    };
     match next {
         Some(None) => {}
         Some(Some(next)) if e.read(|m| takes_turns(m, next)) => e.when(!has_halves, || scratch.barrier()),

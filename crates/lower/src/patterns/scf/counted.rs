@@ -1,15 +1,20 @@
 //! The loops that count. A parallel nest runs in order, in each invocation.
 
-use spvlower_dialects::scf;
+use spvlower_dialects::{memref, scf, vector};
 use spvlower_ir::{DYNAMIC, Module, Region, Type, Value, Values};
 use spvlower_rewrite::{NoMatch, Outcome};
 
 use super::{check_carried, map_results, run_region};
+use crate::analysis::{base_of, is_memref};
 use crate::emit::{Emitter, Matcher, Num};
 use crate::patterns::func::{map_all, values_of};
 
 /// The most loops in one `scf.parallel` or `scf.forall`.
 const RANK_LIMIT: usize = 32;
+
+/// A contraction is a register tile that its pipeline has already unrolled. A loop around one stays a loop if its trips
+/// come to this many products: a driver that unrolls it too makes several times the code, and needs more registers.
+const MOST_PRODUCTS: u64 = 512;
 
 /// How a counter runs. The step is positive.
 #[derive(Clone, Copy)]
@@ -56,6 +61,12 @@ impl<'e> Range<'e> {
         counter + if self.may_wrap { (self.end - counter).umin(self.step) } else { self.step }
     }
 
+    /// The number of trips, where the bounds are constants that are not negative.
+    fn trips(&self) -> Option<u64> {
+        let known = |num: Num<'_>| num.as_bits().filter(|bits| bits >> (num.width() - 1) == 0);
+        Some(known(self.end)?.saturating_sub(known(self.start)?).div_ceil(known(self.step)?.max(1)))
+    }
+
     /// The number of trips, if it is known to be 0 or 1.
     #[inline(never)]
     fn few_trips(&self) -> Option<u32> {
@@ -96,15 +107,36 @@ fn counters(m: &Module, body: Region) -> &[Value] {
     m.entry(body).map_or(&[], |block| m.args(block))
 }
 
+/// The products of the contractions that stand directly in a loop's `body`, or none if unrolling the loop may keep a
+/// private array in registers.
+fn tile_products(m: &Matcher<'_>, body: Region) -> u64 {
+    let ops = || m.entry(body).into_iter().flat_map(|block| m.ops(block));
+    let contractions = m.may_have(&[vector::Contract::DEF]).then(ops).into_iter().flatten();
+    let shapes = contractions.filter_map(|op| Some(m.cast::<vector::Contract>(op)?.iteration_shape(m)));
+    let products = shapes.map(|shape| shape.iter().map(|&size| size as u64).fold(1, u64::saturating_mul));
+    let products = products.fold(0, u64::saturating_add);
+    let is_private = |&value: &Value| {
+        is_memref(m, m.type_of(value)) && m.produced_by::<memref::Alloca>(base_of(m, value)).is_some()
+    };
+    if products > 0 && ops().any(|op| m.operands(op).iter().any(is_private)) { 0 } else { products }
+}
+
 pub(super) fn for_loop(op: scf::For, m: Matcher<'_>) -> Outcome {
     check_carried(&m, op.op())?;
     let (bounds, is_signed) =
         ([op.lower_bound(&m), op.upper_bound(&m), op.step(&m)], op.unsigned(&m).is_none());
     let (body, inits) = (op.body(&m), Values::from_slice(op.inits(&m)));
-    let counter = counters(&m, body)[0];
+    let (counter, products) = (counters(&m, body)[0], tile_products(&m, body));
     m.emit(|e| {
         let range = range(e, bounds, is_signed);
-        let results = range.repeat(counter, values_of(e, &inits), |state| run_region(e, body, 1, state));
+        let stays_rolled =
+            range.trips().is_some_and(|trips| trips > 1 && trips.saturating_mul(products) >= MOST_PRODUCTS);
+        let results = range.repeat(counter, values_of(e, &inits), |state| {
+            if stays_rolled {
+                e.keep_loop_rolled();
+            }
+            run_region(e, body, 1, state)
+        });
         map_results(e, op.op(), &results);
     })
 }

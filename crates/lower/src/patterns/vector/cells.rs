@@ -30,6 +30,7 @@ impl<'e> Cell<'e> {
 }
 
 /// The elements of an access, in the order of their lanes.
+#[derive(Clone)]
 pub(super) struct Cells<'e> {
     e: Emitter<'e>,
     memref: MemRef<'e>,
@@ -54,14 +55,30 @@ impl<'e> Cells<'e> {
         self.memref.lanes()
     }
 
+    /// Whether the element that is `step` further along the dimension `dim` lies inside it.
+    fn is_inside(&self, dim: usize, step: usize) -> Num<'e> {
+        let (index, size) = (self.indices[dim], self.memref.sizes()[dim]);
+        let (range, least_size) = (index.range(), size.range().min);
+        match range.min >= 0 && range.max.saturating_add(step as i64) < least_size {
+            true => self.e.constant(Element::BOOL, true),
+            false => (index + step).ult(size),
+        }
+    }
+
+    /// Whether all of `count` elements along the dimension `dim` lie inside it.
+    pub(super) fn are_inside(&self, dim: usize, count: usize) -> Num<'e> {
+        let (index, last) = (self.indices[dim], self.is_inside(dim, count - 1));
+        // From a negative index the last could be inside while the first is not, unless the index is aligned.
+        let range = index.range();
+        let cannot_cross_zero = range.min >= 0 || 1u128 << range.low_zeros.min(64) >= count as u128;
+        if cannot_cross_zero { last } else { last & self.is_inside(dim, 0) }
+    }
+
     /// Makes each element the first of `count` along the dimension `dim`. If `is_checked`, those past its end are
     /// left alone.
     pub(super) fn extend(&mut self, dim: usize, count: usize, is_checked: bool) {
         let stride = self.strides[dim] * self.lanes();
-        let step = |at: usize| {
-            let is_inside = is_checked.then(|| (self.indices[dim] + at).ult(self.memref.sizes()[dim]));
-            (stride * at, is_inside)
-        };
+        let step = |at: usize| (stride * at, is_checked.then(|| self.is_inside(dim, at)));
         let steps: Vec<_> = (0..count).map(step).collect();
         let extended = self.cells.iter().flat_map(|&cell| {
             steps.iter().map(move |&(scalars, is_inside)| Cell {

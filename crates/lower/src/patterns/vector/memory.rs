@@ -8,7 +8,8 @@ use spvlower_rewrite::{NoMatch, Outcome};
 use super::cells::Cells;
 use super::lanes::*;
 use super::mask::Masking;
-use crate::emit::{Emitter, Hints, Matcher, Num};
+use crate::emit::{Emitter, Hints, Matcher, Num, Nums};
+use crate::profile::Element;
 
 /// The operands of an access, which have the same names in every op.
 struct Access {
@@ -42,8 +43,8 @@ impl Access {
         })
     }
 
-    /// Emits the access to the cells that `find` makes of the first. They make up a box: `order` takes a position
-    /// in the vector to one in that.
+    /// Emits the access to the cells that `find` makes of the first. `order` takes a position in the vector to one
+    /// among them.
     fn emit(
         self,
         m: Matcher<'_>,
@@ -53,25 +54,69 @@ impl Access {
         m.emit(|e| {
             let mut cells = Cells::at(e, self.base, &self.indices, self.hints);
             find(e, &mut cells);
-            self.masks.into_iter().flatten().for_each(|mask| cells.restrict(mask));
-            if self.is_store { self.store(e, &cells, order) } else { self.load(e, &cells, order) }
+            self.masks().for_each(|mask| cells.restrict(mask));
+            self.finish(e, &self.access(e, &cells, order), order);
         })
     }
 
-    fn store<'e>(&self, e: Emitter<'e>, cells: &Cells<'e>, order: &Grid) {
-        let vector = Vector::of(e, self.vector);
-        let mut lanes = vec![vector.lane(0); vector.len()];
-        (0..lanes.len()).for_each(|position| lanes[order.at(position)] = vector.lane(position));
-        cells.store(|position| lanes[position].get());
+    /// [`emit`](Self::emit), for cells that make up a box. Nearly always all of it is inside and unmasked, so one test
+    /// for that leads to a path with no others.
+    fn emit_box(self, m: Matcher<'_>, order: &Grid, extents: &[Extent]) -> Outcome {
+        m.emit(|e| {
+            let first = Cells::at(e, self.base, &self.indices, self.hints);
+            let path = |is_guarded: bool| {
+                let mut cells = first.clone();
+                extents
+                    .iter()
+                    .for_each(|each| cells.extend(each.dim, each.count, is_guarded && each.is_checked));
+                self.masks().filter(|_| is_guarded).for_each(|mask| cells.restrict(mask));
+                self.access(e, &cells, order)
+            };
+            // Where all the cells share one guard there is one branch anyway.
+            let (mut is_whole, mut guards_differ) = (e.constant(Element::BOOL, true), false);
+            for extent in extents.iter().filter(|extent| extent.is_checked) {
+                let are_inside = first.are_inside(extent.dim, extent.count);
+                guards_differ |= extent.count > 1 && are_inside.as_bits().is_none();
+                is_whole = is_whole & are_inside;
+            }
+            for mask in self.masks() {
+                let (are_set, lanes_differ) = all_set(e, mask);
+                (is_whole, guards_differ) = (is_whole & are_set, guards_differ | lanes_differ);
+            }
+            let scalars = match guards_differ || is_whole.as_bits().is_some() {
+                true => e.if_else(is_whole, || path(false), || path(true)),
+                false => path(true),
+            };
+            self.finish(e, &scalars, order);
+        })
     }
 
-    fn load<'e>(&self, e: Emitter<'e>, cells: &Cells<'e>, order: &Grid) {
+    fn masks(&self) -> impl Iterator<Item = Value> {
+        self.masks.into_iter().flatten()
+    }
+
+    /// Stores to `cells`, or else gives their scalars.
+    fn access<'e>(&self, e: Emitter<'e>, cells: &Cells<'e>, order: &Grid) -> Nums<'e> {
+        if self.is_store {
+            let vector = Vector::of(e, self.vector);
+            let mut lanes = vec![vector.lane(0); vector.len()];
+            (0..lanes.len()).for_each(|position| lanes[order.at(position)] = vector.lane(position));
+            cells.store(|position| lanes[position].get());
+            return Nums::new();
+        }
         let otherwise = self.otherwise.map(|value| Vector::of(e, value));
         // Padding is one element, and a pass-through vector all of them. An op with neither loads every lane.
-        let scalars = cells.load(|position| match &otherwise {
+        cells.load(|position| match &otherwise {
             Some(vector) => vector.lane(position % vector.len()).get(),
             None => e.constant(layout_of(e, self.vector).element(), 0),
-        });
+        })
+    }
+
+    /// Gives a load its result, from the `scalars` of its cells.
+    fn finish<'e>(&self, e: Emitter<'e>, scalars: &[Num<'e>], order: &Grid) {
+        if self.is_store {
+            return;
+        }
         let Some((mask, passthru)) = self.masking.mask.zip(self.masking.passthru) else {
             return set_each(e, self.vector, |position| scalars[order.at(position)].into());
         };
@@ -89,16 +134,36 @@ impl Access {
     }
 }
 
+/// How far a box of cells reaches along one dimension of the memref.
+struct Extent {
+    dim: usize,
+    count: usize,
+    /// Whether it may run past the end.
+    is_checked: bool,
+}
+
+type Extents = smallvec::SmallVec<[Extent; 2]>;
+
+/// Whether every lane of the source vector `mask` is set, and whether its lanes may differ.
+fn all_set(e: Emitter<'_>, mask: Value) -> (Num<'_>, bool) {
+    let mut lanes = e.lanes(mask);
+    lanes.dedup_by(|a, b| a.is_same(*b));
+    let last = lanes[lanes.len() - 1];
+    // A mask that is made from bounds has its last lane only if it has all.
+    let is_bounded = e.read(|m| m.produced_by::<CreateMask>(mask).is_some());
+    let all = if is_bounded { last } else { lanes.iter().rev().skip(1).fold(last, |all, &lane| all & lane) };
+    (all, lanes.len() > 1)
+}
+
 /// `vector.load` and `vector.store`, and their masked forms.
 pub(super) fn boxed(op: Op, m: Matcher<'_>) -> Outcome {
     let access = Access::of(&m, op, Masking::none(op))?;
     let is_element = m.element_type(m.type_of(access.base)) == Some(m.type_of(access.vector));
     let shape = if is_element { Dims::new() } else { shape_of(&m, access.vector) };
     let (order, dims) = (access.in_order(&m), 0..access.indices.len());
-    access.emit(m, &order, |_, cells| {
-        let last = dims.rev().zip(shape.into_iter().rev());
-        last.rev().for_each(|(dim, count)| cells.extend(dim, count, false));
-    })
+    let last = dims.rev().zip(shape.into_iter().rev());
+    let extents: Extents = last.rev().map(|(dim, count)| Extent { dim, count, is_checked: false }).collect();
+    access.emit_box(m, &order, &extents)
 }
 
 /// `vector.gather` and `vector.scatter`.
@@ -139,9 +204,8 @@ pub(super) fn transfer(op: Op, m: Matcher<'_>, masking: Masking) -> Outcome {
     let mut strides = Dims::from_elem(0, shape.len());
     let sizes: Dims = in_memory.iter().map(|&own| shape[own]).collect();
     in_memory.into_iter().zip(strides_of(&sizes)).for_each(|(own, stride)| strides[own] = stride);
-    access.emit(m, &Grid::strided(&shape, &strides), |_, cells| {
-        moving.into_iter().for_each(|(dim, own)| cells.extend(dim, shape[own], !in_bounds[own]));
-    })
+    let extent = |(dim, own): (usize, usize)| Extent { dim, count: shape[own], is_checked: !in_bounds[own] };
+    access.emit_box(m, &Grid::strided(&shape, &strides), &moving.into_iter().map(extent).collect::<Extents>())
 }
 
 /// The scalars stay where they are, so only the sizes change.

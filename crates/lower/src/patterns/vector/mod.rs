@@ -6,11 +6,13 @@
 mod arrange;
 mod bitcast;
 mod cells;
+mod dot;
 mod lanes;
 mod mask;
 mod memory;
 mod position;
 mod reduce;
+mod space;
 
 use spvlower_dialects::vector::*;
 

@@ -8,9 +8,11 @@ use spvlower_ir::{AffineMap, AffineNode, Attrs, NonFinite, Value};
 use spvlower_rewrite::Outcome;
 use spvlower_spirv::Opcode;
 
+use super::dot::{self, Bytes};
 use super::lanes::*;
 use super::mask::{Masking, blend};
-use crate::emit::{Emitter, Matcher, Num, Nums};
+use super::space::Space;
+use crate::emit::{Matcher, Num, Nums};
 use crate::profile::NumType;
 
 /// The most products in a contraction, every one of which is written out: those of two 64 by 64 matrices.
@@ -74,6 +76,24 @@ fn combine_product<'e>(kind: CombiningKind, acc: Num<'e>, a: Num<'e>, b: Num<'e>
 pub(super) fn reduction(op: Reduction, m: Matcher<'_>, masking: Masking) -> Outcome {
     let (source, acc, kind, result) = (op.source(&m), op.acc(&m), op.kind(&m), m.result(masking.outer));
     let flags = op.fastmath(&m).unwrap_or_default();
+    if let Some(factors) = Bytes::of_product(&m, source)
+        && let Some(&lanes) = shape_of(&m, source).first()
+        && suits_dots(kind, masking, lanes)
+    {
+        let space = Space::reducing(shape_of(&m, source), &[0]);
+        return m.emit(|e| {
+            let start = acc.map_or_else(|| e.constant(layout_of(e, result).element(), 0), |acc| e.num(acc));
+            e.set(
+                result,
+                dot::accumulate(
+                    e,
+                    &space,
+                    factors.map(|bytes| (bytes, &[0][..])),
+                    Nums::from_slice(&[start]),
+                ),
+            );
+        });
+    }
     m.emit(|e| {
         let mut chunks = e.chunks(source);
         for (chunk, mask) in
@@ -97,6 +117,11 @@ pub(super) fn reduction(op: Reduction, m: Matcher<'_>, masking: Masking) -> Outc
     })
 }
 
+/// Whether a reduction with `steps` terms for each lane is worth doing by dot products.
+fn suits_dots(kind: CombiningKind, masking: Masking, steps: usize) -> bool {
+    kind == CombiningKind::Add && masking.mask.is_none() && steps >= 4
+}
+
 /// The sum of the lanes of a float in any order, as one dot product.
 fn sum_by_dot(chunk: Num<'_>, flags: FastMath) -> Option<Num<'_>> {
     if chunk.lanes() == 1 || !chunk.may_contract() {
@@ -112,85 +137,15 @@ fn sum_by_dot(chunk: Num<'_>, flags: FastMath) -> Option<Num<'_>> {
     Some(e.adopt(chunk.element(), &[e.value(Opcode::Dot, e.value_type(chunk.element()), &factors)]))
 }
 
-/// The dimensions of an iteration, split into those of its result and those that it reduces.
-struct Space {
-    sizes: Dims,
-    kept: Dims,
-    reduced: Dims,
-}
-
-impl Space {
-    fn keeping(sizes: Dims, kept: Dims) -> Self {
-        Self { reduced: others(sizes.len(), &kept), sizes, kept }
-    }
-
-    fn reducing(sizes: Dims, reduced: &[usize]) -> Self {
-        let kept = others(sizes.len(), reduced);
-        Self::keeping(sizes, kept)
-    }
-
-    /// The number of terms that each lane of the result has.
-    fn steps(&self) -> usize {
-        self.reduced.iter().map(|&dim| self.sizes[dim]).product()
-    }
-
-    /// `vector`, whose dimensions are the dimensions `dims` of the iteration.
-    fn operand<'e>(&self, vector: Vector<'e>, dims: impl IntoIterator<Item = usize>) -> Operand<'e> {
-        let mut strides = Dims::from_elem(0, self.sizes.len());
-        dims.into_iter().zip(vector.strides()).for_each(|(dim, stride)| strides[dim] = stride);
-        let grid = |dims: &Dims| Grid::new(dims.iter().map(|&dim| (self.sizes[dim], strides[dim])));
-        Operand { vector, kept: grid(&self.kept), reduced: grid(&self.reduced) }
-    }
-
-    /// A value that has all the dimensions of the iteration.
-    fn whole<'e>(&self, e: Emitter<'e>, value: Value) -> Operand<'e> {
-        self.operand(Vector::of(e, value), 0..self.sizes.len())
-    }
-
-    /// `acc`, after `add` has taken each chunk through every step at which `mask` is set.
-    fn accumulate<'e>(
-        &self,
-        e: Emitter<'e>,
-        acc: Value,
-        mask: Option<Value>,
-        add: impl Fn(Num<'e>, Range<usize>, usize) -> Num<'e>,
-    ) -> Nums<'e> {
-        let (mask, steps) = (mask.map(|mask| self.whole(e, mask)), self.steps());
-        let total = |(start, span): (Num<'e>, Range<usize>)| {
-            (0..steps).fold(start, |acc, step| {
-                let next = add(acc, span.clone(), step);
-                mask.as_ref().map_or(next, |mask| mask.take(span.clone(), step).select(next, acc))
-            })
-        };
-        e.chunks(acc).into_iter().zip(spans(layout_of(e, acc))).map(total).collect()
-    }
-}
-
-/// The dimensions below `rank` that are not among `dims`.
-fn others(rank: usize, dims: &[usize]) -> Dims {
-    let mut is_other = vec![true; rank];
-    dims.iter().for_each(|&dim| is_other[dim] = false);
-    (0..rank).filter(|&dim| is_other[dim]).collect()
-}
-
-/// A vector, as a [`Space`] goes through it.
-struct Operand<'e> {
-    vector: Vector<'e>,
-    kept: Grid,
-    reduced: Grid,
-}
-
-impl<'e> Operand<'e> {
-    /// Its lanes for the positions `span` of the result, at one step of the reduction.
-    fn take(&self, span: Range<usize>, step: usize) -> Num<'e> {
-        let start = self.reduced.at(step);
-        self.vector.take(span.map(|position| start + self.kept.at(position)))
-    }
-}
-
 pub(super) fn multi_reduction(op: MultiReduction, m: Matcher<'_>, masking: Masking) -> Outcome {
     let (source, acc, kind, result) = (op.source(&m), op.acc(&m), op.kind(&m), m.result(masking.outer));
     let space = Space::reducing(shape_of(&m, source), &to_dims(&op.reduction_dims(&m)));
+    if let Some(factors) = Bytes::of_product(&m, source).filter(|_| suits_dots(kind, masking, space.steps()))
+    {
+        let dims: Dims = (0..space.sizes.len()).collect();
+        let factors = factors.map(|bytes| (bytes, &dims[..]));
+        return m.emit(|e| e.set_lanes(result, &dot::accumulate(e, &space, factors, e.lanes(acc))));
+    }
     m.emit(|e| {
         let source = space.whole(e, source);
         let add = |acc, span, step| combine(kind, FastMath::NONE, acc, source.take(span, step));
@@ -214,7 +169,7 @@ pub(super) fn scan(op: Scan, m: Matcher<'_>) -> Outcome {
                     first => first.unwrap_or(*running),
                 };
                 for (lane, position) in span.clone().enumerate() {
-                    lanes[source.reduced.at(step) + source.kept.at(position)] = Lane(*running, lane);
+                    lanes[source.position(position, step)] = Lane(*running, lane);
                 }
             }
         }
@@ -263,6 +218,13 @@ pub(super) fn contract(op: Contract, m: Matcher<'_>, masking: Masking) -> Outcom
         return Err(
             format!("it has {products} products, past the limit of {MAX_PRODUCTS}; tile it first").into()
         );
+    }
+    if let Some([left, right]) =
+        Bytes::of_contraction(&m, [lhs, rhs]).filter(|_| suits_dots(kind, masking, space.steps()))
+    {
+        let dims = [0, 1].map(|side| dims_of(&maps[side]).collect::<Dims>());
+        let factors = [(left, &dims[0][..]), (right, &dims[1][..])];
+        return m.emit(|e| e.set_lanes(result, &dot::accumulate(e, &space, factors, e.lanes(acc))));
     }
     let element = m.element(m.type_of(acc))?;
     m.emit(|e| {
