@@ -116,6 +116,7 @@ impl TextOptions {
     fn parse_options(&self, first_line: u32) -> ParseOptions {
         let mut options = ParseOptions::default();
         options.allow_unregistered = self.allow_unregistered_dialect;
+        options.tolerant = self.allow_unregistered_dialect;
         options.implicit_module = !self.no_implicit_module;
         options.nesting_limit = crate::NESTING_LIMIT;
         options.first_line = first_line;

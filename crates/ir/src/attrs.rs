@@ -52,6 +52,10 @@ pub enum AttrKind {
     Dialect(&'static AttrDef, Params),
     /// An attribute of an unregistered dialect, as its text.
     Opaque(Name),
+    /// A constant of this type whose elements are still text, for [`Module::decode`] to read: weights that
+    /// [`defer_constants`](text::ParseOptions::defer_constants) passed over, or a kind that only
+    /// [`tolerant`](text::ParseOptions::tolerant) accepts, such as `sparse<...>` or `#other.name<...> : i32`.
+    Undecoded(Type, Undecoded),
 }
 
 /// An entry of an [`Attrs`].
@@ -195,11 +199,14 @@ impl Module {
         T::from_attr(self, attr)
     }
 
-    /// The type of a number or of a dense constant.
+    /// The type of a number or of a constant, decoded or not.
     #[inline]
     pub fn attr_type(&self, attr: Attr) -> Option<Type> {
         match *self.attr_kind(attr) {
-            AttrKind::Int(ty, _) | AttrKind::Float(ty, _) | AttrKind::Dense(ty, _) => Some(ty),
+            AttrKind::Int(ty, _)
+            | AttrKind::Float(ty, _)
+            | AttrKind::Dense(ty, _)
+            | AttrKind::Undecoded(ty, _) => Some(ty),
             _ => None,
         }
     }
@@ -213,7 +220,8 @@ impl Module {
         }
     }
 
-    /// The bits of each element of a number or a dense constant; one for a scalar or a splat.
+    /// The bits of each element of a number or a dense constant; one for a scalar or a splat. A constant that is
+    /// not [decoded](Self::decode) has none to give.
     #[inline]
     pub fn as_elements(&self, attr: Attr) -> Option<SmallVec<[u64; 4]>> {
         match self.attr_kind(attr) {

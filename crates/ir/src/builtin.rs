@@ -1,11 +1,16 @@
 //! The `builtin` dialect.
 
-use crate::def::{Rule, Symbol};
+use crate::def::{Directive, Rule, Symbol};
 use crate::{Dialect, Name, Verdict, Verifier, op};
 
 /// The dialect.
 pub static DIALECT: Dialect =
     Dialect::new("builtin", &[ModuleOp::DEF, UnrealizedCast::DEF]).with_bare_names();
+
+/// The attribute in which an unknown op keeps its name.
+pub(crate) const NAME: &str = "<name>";
+/// The attribute by which an [`Unparsed`] finds its text.
+pub(crate) const TEXT: &str = "<text>";
 
 op! {
     /// A container of symbols.
@@ -13,7 +18,8 @@ op! {
         options: [sym_name: Symbol, sym_visibility: Name],
         regions: [body: One],
         traits: [ISOLATED, SYMBOL, SYMBOL_TABLE, GRAPH, SINGLE_BLOCK, NO_TERMINATOR],
-        format: "($sym_name^)? attr-dict-with-keyword $body",
+        format: "($sym_name^)? custom<Properties>() attr-dict-with-keyword $body",
+        directives: [Directive::PROPERTIES],
         verify: verify_module,
     }
 
@@ -31,6 +37,18 @@ op! {
         results: [outputs: Many(Rule::Any)],
         attrs: [name as "<name>": Name],
         options: [properties as "<properties>": crate::Attr],
+        regions: [bodies: Many],
+        successors: [destinations: Many],
+        traits: [GRAPH, NO_TERMINATOR, DEFERS_CONSTANTS],
+    }
+
+    /// An op whose syntax no dialect declares, which only a [tolerant](crate::text::ParseOptions::tolerant) parser
+    /// makes. It is written back as it was read, and assumed to have any effect. Its operands are the values outside
+    /// it that its text names, and its regions only those that hold kernels.
+    pub Unparsed = "builtin.unparsed" {
+        operands: [inputs: Many(Rule::Any)],
+        results: [outputs: Many(Rule::Any)],
+        attrs: [name as "<name>": Name, text as "<text>": u32],
         regions: [bodies: Many],
         successors: [destinations: Many],
         traits: [GRAPH, NO_TERMINATOR],

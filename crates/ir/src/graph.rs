@@ -34,7 +34,7 @@ impl Module {
 
     /// The op's full name, as in `arith.addi`.
     pub fn op_name(&self, op: Op) -> &str {
-        let stated = self.cast::<builtin::Unregistered>(op).and_then(|_| self.attr_as(op, "<name>"));
+        let stated = self.is_unknown(op).then(|| self.attr_as(op, builtin::NAME)).flatten();
         stated.map_or(self.def(op).name(), |name| self.str(name))
     }
 

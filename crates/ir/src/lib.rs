@@ -19,14 +19,19 @@ mod float;
 mod graph;
 mod id;
 mod intern;
+mod kept;
 mod location;
 mod memo;
 mod module;
+mod packed;
+mod reach;
 mod registry;
 mod state;
 mod symbols;
 pub mod text;
 mod types;
+mod undecoded;
+mod unknown;
 mod verify;
 
 pub use affine::{AffineMap, AffineNode, AffineOp};
@@ -46,6 +51,7 @@ pub use registry::{Dialect, Registry};
 pub use state::OpState;
 pub use symbols::{SYMBOL_NAME, SymbolTable};
 pub use types::{DYNAMIC, Ints, Signedness, TypeKind, Types};
+pub use undecoded::Undecoded;
 pub use verify::{Verdict, Verifier};
 
 /// A short list of values, kept inline.

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::compilation::Compilation;
 use crate::id::{Arena, NestId, UseId};
 use crate::intern::Interner;
+use crate::kept::Kept;
 use crate::location::Locations;
 use crate::*;
 
@@ -34,6 +35,7 @@ pub struct Module {
     pub(crate) attr_sets: Interner<Attrs, Box<[NamedAttr]>>,
     pub(crate) names: Interner<Name, Box<str>>,
     pub(crate) locations: Locations,
+    pub(crate) kept: Kept,
     pub(crate) compilation: Compilation,
     /// A bit for each kind of op that has been made, by its fingerprint.
     pub(crate) kinds_made: [u64; 32],
@@ -147,6 +149,7 @@ impl Module {
             attr_sets: Interner::default(),
             names: Interner::default(),
             locations: Locations::default(),
+            kept: Kept::default(),
             compilation: Compilation::default(),
             kinds_made: [0; _],
             root: Op::at(0),

@@ -13,7 +13,7 @@ pub struct OpState {
     results: Grouped<Type>,
     pub(crate) attrs: SmallVec<[NamedAttr; 2]>,
     pub(crate) regions: SmallVec<[Region; 4]>,
-    successors: SmallVec<[Block; 4]>,
+    pub(crate) successors: SmallVec<[Block; 4]>,
     /// The generic form states everything, so nothing is filled in for it.
     pub(crate) is_generic: bool,
 }
@@ -108,6 +108,13 @@ impl OpState {
     /// An attribute that was set.
     pub fn attr(&self, m: &Module, name: &str) -> Option<Attr> {
         self.attrs.iter().rfind(|attr| m.str(attr.name) == name).map(|attr| attr.value)
+    }
+
+    /// Removes an attribute, and gives it if it was set.
+    pub fn take_attr(&mut self, m: &Module, name: &str) -> Option<Attr> {
+        let taken = self.attr(m, name)?;
+        self.attrs.retain(|attr| m.str(attr.name) != name);
+        Some(taken)
     }
 
     /// Appends a region that belongs to no op.

@@ -16,13 +16,19 @@ pub struct SymbolTable {
 }
 
 impl SymbolTable {
-    /// Indexes the body of `owner`. Of two symbols with one name, the first counts.
+    /// Indexes the body of `owner`. Of two symbols with one name, the first counts. An
+    /// [unknown](Module::is_unknown) op counts for the name that it seems to define, if no other op has that.
     pub fn new(m: &Module, owner: Op) -> Self {
         let mut table = Self::default();
+        let mut guessed = Vec::new();
         for op in m.body(owner).into_iter().flat_map(|block| m.ops(block)) {
-            if let Some(name) = m.symbol_name(op) {
-                table.symbols.entry(name).or_insert(op);
+            match m.symbol_name(op) {
+                Some(name) => drop(table.symbols.entry(name).or_insert(op)),
+                None => guessed.extend(m.guessed_symbol(op).map(|name| (name, op))),
             }
+        }
+        for (name, op) in guessed {
+            table.symbols.entry(name).or_insert(op);
         }
         table
     }

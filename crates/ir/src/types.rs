@@ -57,6 +57,8 @@ pub enum TypeKind {
     Dialect(&'static TypeDef, Params),
     /// A type of an unregistered dialect, as its text.
     Opaque(Name),
+    /// That of a value which a [`builtin::Unparsed`] defines, while no use of it has stated or implied one.
+    Unknown,
 }
 
 impl TypeKind {
@@ -99,6 +101,7 @@ predefined! {
     8 BF16 "bf16" = TypeKind::Float(FloatKind::BF16);
     9 F32 "f32" = TypeKind::Float(FloatKind::F32);
     10 F64 "f64" = TypeKind::Float(FloatKind::F64);
+    11 UNKNOWN "<<unknown>>" = TypeKind::Unknown;
 }
 
 /// Making types.

@@ -42,6 +42,7 @@
 /// | `terminator` | the view of the op that ends its blocks |
 /// | `format`, `directives` | its syntax, and the [`Directive`](crate::def::Directive)s that this names |
 /// | `syntax` | instead, `(parse, print)`: `fn(&mut Parser, &mut OpState) -> Result<()>` and `fn(View, &mut Printer)` |
+/// | `upgrade` | `fn(&mut Parser, &mut OpState) -> Result<()>`: adapts a generic op's properties, once read |
 /// | `prints_custom` | `fn(View, &Module) -> bool`: whether that syntax can hold the op |
 /// | `generic_name` | `fn(View, &Module) -> Option<String>`: another name for it in the generic form |
 /// | `passed_count` | `fn(View, &Module, usize) -> usize`: how many of its last operands go to that successor |
@@ -85,6 +86,7 @@ macro_rules! op {
             $(format: $format:expr,)?
             $(directives: $directives:expr,)?
             $(syntax: ($parse:expr, $print:expr),)?
+            $(upgrade: $upgrade:expr,)?
             $(prints_custom: $prints_custom:expr,)?
             $(generic_name: $generic_name:expr,)?
             $(passed_count: $passed_count:expr,)?
@@ -137,6 +139,7 @@ macro_rules! op {
                 $(.with_format($format))?
                 $(.with_directives(&$directives))?
                 $(.with_syntax(($parse, |op, printer| $print($view(op).into(), printer))))?
+                $(.with_upgrade($upgrade))?
                 $(.with_prints_custom(|op, m| $prints_custom($view(op).into(), m)))?
                 $(.with_generic_name(|op, m| $generic_name($view(op).into(), m)))?
                 $(.with_passed_count(|op, m, index| $passed_count($view(op).into(), m, index)))?

@@ -45,6 +45,8 @@ bitflags::bitflags! {
         const UNIFORM = 1 << 15;
         /// All the invocations of a workgroup get the same results, whatever operands each gives it.
         const ALWAYS_UNIFORM = 1 << 16;
+        /// Its constants may be [`Undecoded`](AttrKind::Undecoded), so whoever wants their elements decodes them.
+        const DEFERS_CONSTANTS = 1 << 17;
     }
 }
 
@@ -91,6 +93,20 @@ pub struct Directive {
     pub print: fn(Op, &mut Printer<'_>, &[&'static str]),
 }
 
+impl Directive {
+    /// `custom<Properties>()` reads `<name = value, ...>`, in which MLIR after 22 writes the declared attributes that
+    /// a format does not place. It writes nothing, which leaves them to `attr-dict`.
+    pub const PROPERTIES: Self = Self::read_only("Properties", |p, state, _| p.properties(state));
+
+    /// A directive that writes nothing.
+    pub const fn read_only(
+        name: &'static str,
+        parse: fn(&mut Parser<'_>, &mut OpState, &[&'static str]) -> Result<()>,
+    ) -> Self {
+        Self { name, parse, print: |_, _, _| {} }
+    }
+}
+
 /// A kind of op. It must be a `static`, since its address is its identity.
 pub struct OpDef {
     pub(crate) name: &'static str,
@@ -105,6 +121,7 @@ pub struct OpDef {
     pub(crate) format: Option<&'static str>,
     pub(crate) directives: &'static [Directive],
     pub(crate) syntax: Option<(ParseFn, PrintFn)>,
+    pub(crate) upgrade: Option<ParseFn>,
     pub(crate) prints_custom: Option<fn(Op, &Module) -> bool>,
     pub(crate) generic_name: Option<NameFn>,
     pub(crate) variant: Option<fn(Op, &Module) -> Option<u32>>,
@@ -165,6 +182,7 @@ impl OpDef {
             format: None,
             directives: &[],
             syntax: None,
+            upgrade: None,
             prints_custom: None,
             generic_name: None,
             variant: None,
@@ -214,6 +232,8 @@ impl OpDef {
         with_directives(directives: &'static [Directive]) = directives;
         /// Sets a hand-written custom syntax.
         with_syntax(syntax: (ParseFn, PrintFn)) = Some(syntax);
+        /// Sets a function that brings the properties of a generic op, just read, from another version's form to ours.
+        with_upgrade(upgrade: ParseFn) = Some(upgrade);
         /// Sets a test of whether the custom syntax can hold an op. If not, the op is written in the generic form.
         with_prints_custom(prints_custom: fn(Op, &Module) -> bool) = Some(prints_custom);
         /// Sets a function that may give an op another name in the generic form. The dialect must know that name too.

@@ -5,6 +5,7 @@ mod parse;
 mod print;
 
 pub(crate) use format::Format;
+pub(crate) use parse::read_list;
 pub use parse::{Argument, ParseOptions, Parser};
 pub use print::{PrintOptions, Printer};
 
@@ -16,6 +17,12 @@ pub mod signature {
     pub const ARG_ATTRS: &str = "arg_attrs";
     /// An array with a dictionary for each result.
     pub const RESULT_ATTRS: &str = "res_attrs";
+}
+
+/// The indentation of the line on which `before` ends.
+fn margin(before: &str) -> usize {
+    let line_start = memchr::memrchr2(b'\n', b'\r', before.as_bytes()).map_or(0, |at| at + 1);
+    before[line_start..].len() - before[line_start..].trim_ascii_start().len()
 }
 
 fn starts_identifier(byte: u8) -> bool {

@@ -116,11 +116,24 @@ fn check_types(
             (Rule::Mask(_), Some(from)) => m.scalar_type(ty) == Type::I1 && m.shape(ty) == m.shape(from),
             _ => true,
         };
-        if !holds {
+        if !holds && !may_hold(m, field.rule, ty, from) {
             return Err(explain(m, field, ty, from));
         }
     }
     Ok(())
+}
+
+/// Whether a rule that seems broken may hold all the same, for all that is known of the types.
+#[cold]
+fn may_hold(m: &Module, rule: Rule, ty: Type, from: Option<Type>) -> bool {
+    match (rule, from) {
+        (_, Some(Type::UNKNOWN)) => true,
+        (Rule::Same(_), Some(from)) => m.may_be_same(ty, from),
+        (Rule::Element(_), Some(from)) => {
+            m.element_type(from).is_some_and(|element| m.may_be_same(ty, element))
+        }
+        _ => ty == Type::UNKNOWN,
+    }
 }
 
 fn source_field(m: &Module, op: Op, slot: Slot) -> &'static Field {

@@ -38,7 +38,8 @@ fn check_type(m: &Module, outer: Type) -> Verdict {
             return Err("has a type that was made by another module".into());
         }
         let is_number = |ty| {
-            m.bit_width(ty).is_some() || matches!(m.type_kind(ty), TypeKind::Index | TypeKind::Dialect(..))
+            m.bit_width(ty).is_some()
+                || matches!(m.type_kind(ty), TypeKind::Index | TypeKind::Dialect(..) | TypeKind::Opaque(_))
         };
         if let TypeKind::MemRef { layout: Some(layout), .. } = *m.type_kind(ty) {
             check_attr(m, layout)?;
@@ -55,7 +56,7 @@ fn check_type(m: &Module, outer: Type) -> Verdict {
             TypeKind::Vector { element, .. } | TypeKind::Complex(element) if !is_number(element) => {
                 "its elements must be scalars"
             }
-            TypeKind::MemRef { layout: Some(layout), .. } if rank_of(m, layout) != Some(shape.len()) => {
+            TypeKind::MemRef { layout: Some(layout), .. } if !suits_rank(m, layout, shape.len()) => {
                 "a layout is a list of strides or an affine map, of the memref's own rank"
             }
             _ => continue,
@@ -65,16 +66,17 @@ fn check_type(m: &Module, outer: Type) -> Verdict {
     Ok(())
 }
 
-fn rank_of(m: &Module, layout: Attr) -> Option<usize> {
+fn suits_rank(m: &Module, layout: Attr, rank: usize) -> bool {
     match m.attr_kind(layout) {
-        AttrKind::Strided { strides, .. } => Some(strides.len()),
-        _ => m.as_affine_map(layout).map(|map| map.dims()),
+        AttrKind::Strided { strides, .. } => strides.len() == rank,
+        AttrKind::AffineMap(map) => map.dims() == rank,
+        kind => matches!(kind, AttrKind::Opaque(_)),
     }
 }
 
 fn check_attr(m: &Module, attr: Attr) -> Verdict {
     let (ty, fits) = match *m.attrs.get(attr).ok_or("has an attribute that was made by another module")? {
-        AttrKind::Type(ty) => return check_type(m, ty),
+        AttrKind::Type(ty) | AttrKind::Undecoded(ty, _) => return check_type(m, ty),
         AttrKind::AffineMap(ref map) | AttrKind::AffineSet(ref map, _) if !map.is_well_formed() => {
             return Err("has an affine map that refers to an input or a node which it lacks".into());
         }

@@ -37,7 +37,8 @@ impl Verifier<'_> {
 
     /// Checks that two lists of types are equal. `what` names the items: "yielded values".
     pub fn expect_types(&self, what: &str, found: &[Type], wanted: &[Type]) -> Verdict {
-        if found == wanted {
+        let may_agree = || found.iter().zip(wanted).all(|(&found, &wanted)| self.may_be_same(found, wanted));
+        if found == wanted || (found.len() == wanted.len() && may_agree()) {
             return Ok(());
         }
         Err(format!(
@@ -60,8 +61,36 @@ impl Verifier<'_> {
                 self.expect_types("branch arguments", &passed, &self.types_of(self.args(successor)))?;
             }
         }
-        self.def(op).verify.map_or(Ok(()), |verify| verify(op, self))
+        match self.def(op).verify {
+            // An op's own checks trust its fields, which cannot be checked without their types.
+            Some(verify) if !self.has_unknown_types(op) => verify(op, self).or_else(|problem| {
+                if ends_unknown_op(self, op) || self.may_name_unknown_op(op) { Ok(()) } else { Err(problem) }
+            }),
+            _ => Ok(()),
+        }
     }
+
+    /// Whether a symbol that `op` declares a reference to may be an unknown op, or inside one.
+    #[cold]
+    fn may_name_unknown_op(&self, op: Op) -> bool {
+        let mut attrs = self.def(op).attrs.iter().filter_map(|field| self.attr(op, field.name));
+        attrs.any(|attr| {
+            let AttrKind::Symbol(root, nested) = self.attr_kind(attr) else { return false };
+            // An unknown op around this one may be a symbol table.
+            let mut around =
+                self.ancestors(op).skip(1).take_while(|&outer| !self.has(outer, Traits::SYMBOL_TABLE));
+            let mut names = nested.iter();
+            let mut path =
+                std::iter::successors(self.symbol(op, *root), |&outer| self.symbol_in(outer, *names.next()?));
+            path.any(|symbol| self.is_unknown(symbol))
+                || around.any(|outer| self.is_unknown(outer) && self.symbol_in(outer, *root).is_some())
+        })
+    }
+}
+
+/// Whether `op` is the terminator of an unknown op, which alone knows what that should be.
+fn ends_unknown_op(m: &Module, op: Op) -> bool {
+    m.has(op, Traits::TERMINATOR) && m.parent(op).is_some_and(|parent| m.is_unknown(parent))
 }
 
 impl Deref for Verifier<'_> {

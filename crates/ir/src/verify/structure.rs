@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::check_fields;
+use super::{check_fields, ends_unknown_op};
 
 use crate::memo::{Key, Memo};
 use crate::*;
@@ -96,6 +96,7 @@ impl Walk<'_> {
         }
         if !def.parents.is_empty()
             && !m.parent(op).is_some_and(|parent| def.parents.contains(&m.op_name(parent)))
+            && !ends_unknown_op(m, op)
         {
             return Err(format!("must be directly inside '{}'", def.parents.join("' or '")));
         }
@@ -135,7 +136,7 @@ impl Walk<'_> {
             }
             for block in m.blocks(region).filter(|_| !def.has(Traits::NO_TERMINATOR)) {
                 let last = m.last_op(block);
-                let may_end = |last| m.has(last, Traits::TERMINATOR) || m.is::<builtin::Unregistered>(last);
+                let may_end = |last| m.has(last, Traits::TERMINATOR) || m.is_unknown(last);
                 match def.terminator {
                     Some(wanted) if last.is_none_or(|last| m.def(last) != wanted) => {
                         return Err(format!("needs its blocks to end with '{}'", wanted.name()));

@@ -39,7 +39,7 @@ fn nested(depth: usize) -> Vec<String> {
     attributes.map(|attribute| carrying(&attribute)).chain(regions).chain([aliased]).collect()
 }
 
-fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
+pub fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
 }
 

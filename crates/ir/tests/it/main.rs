@@ -6,6 +6,8 @@ mod limits;
 mod properties;
 mod text;
 mod toy;
+mod unknown;
+mod weights;
 
 use proptest::test_runner::{Config, RngSeed};
 use spvlower_ir::text::{ParseOptions, PrintOptions};
@@ -49,6 +51,22 @@ pub fn assert_round_trip(m: &Module) {
     let generic = print(m, true, false);
     for text in [&m.to_string(), &generic] {
         assert_eq!(print(&parse(text), true, false), generic, "read from:\n{text}");
+    }
+}
+
+/// Reads and verifies `text`, passing over what the toy dialect lacks and leaving weights undecoded.
+pub fn try_skim(text: &str) -> Result<Module> {
+    let mut options = ParseOptions::default();
+    (options.tolerant, options.defer_constants) = (true, true);
+    Registry::new().with(&toy::DIALECT).parse_with("test.mlir", text, &options)
+}
+
+/// As [`try_skim`], for a text that must be valid.
+#[track_caller]
+pub fn skim(text: &str) -> Module {
+    match try_skim(text) {
+        Ok(module) => module,
+        Err(error) => panic!("{error}\nin:\n{text}"),
     }
 }
 

@@ -19,7 +19,8 @@ pub static DIALECT: Dialect = Dialect::new(
         Pack::DEF,
     ],
 )
-.with_enums(&[Side::DEF, Edges::DEF]);
+.with_enums(&[Side::DEF, Edges::DEF])
+.with_kernels(&["kernel"], |m, op| m.attr(op, "kernel").is_some());
 
 enum_attr! {
     pub enum Side = "toy.side", EnumForm::Bracketed { Left = 0 "left", Right = 1 "right" }
@@ -50,7 +51,7 @@ op! {
     pub Constant = "toy.constant" {
         results: [result: One = Rule::TypeOfAttr("value")],
         attrs: [value: Attr],
-        traits: [PURE, CONSTANT],
+        traits: [PURE, CONSTANT, DEFERS_CONSTANTS],
         format: "attr-dict $value",
     }
     pub Add = "toy.add" {

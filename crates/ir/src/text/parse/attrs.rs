@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::lexer::Kind;
 use super::tokens::Number;
 use crate::def::EnumForm;
 use crate::*;
@@ -88,8 +89,9 @@ impl Parser<'_> {
     fn keyword_attribute(&mut self) -> Result<Attr> {
         let kind = match self.peek_keyword().unwrap_or_default() {
             "true" | "false" => return self.scalar_of(Type::I1),
-            "dense" => return self.dense(),
-            "dense_resource" => return self.dense_resource(),
+            "dense" | "dense_resource" => return self.elements(Self::colon_type),
+            "sparse" if self.options.tolerant => return self.elements(Self::colon_type),
+            "distinct" if self.options.tolerant => return self.distinct(),
             "loc" => return self.location(),
             _ if self.eat("unit") => AttrKind::Unit,
             _ if self.eat("array") => self.angled(Self::dense_array)?,
@@ -103,7 +105,13 @@ impl Parser<'_> {
     }
 
     fn string_attribute(&mut self) -> Result<AttrKind> {
-        let bytes = self.string_bytes()?;
+        let (start, bytes) = (self.at, self.string_bytes()?);
+        if self.options.tolerant
+            && self.peek(":")
+            && self.lexer().token(self.at + 1).is_ok_and(|ty| ty.kind == Kind::Sigil)
+        {
+            return self.typed_string(start);
+        }
         Ok(str::from_utf8(&bytes)
             .map_or_else(|_| AttrKind::Bytes((*bytes).into()), |s| AttrKind::String(self.m.name(s))))
     }
@@ -148,23 +156,25 @@ impl Parser<'_> {
         } else if let Some(def) = self.registry.enum_def(name) {
             let value = self.angled(|p| p.enum_case(def))?;
             return Ok(def.attr(&mut self.m, value));
-        } else if self.may_be_opaque(name) {
-            let text = self.opaque_text(start, end)?;
-            return Ok(self.m.intern_attr(AttrKind::Opaque(text)));
         }
-        let inner = if self.eat("<") { self.keyword().ok() } else { None };
+        let may_be_opaque = self.may_be_opaque(name);
+        let inner = if !name.contains('.') && self.eat("<") { self.peek_keyword() } else { None };
         let bracketed = inner.and_then(|inner| self.registry.enum_def(&format!("{name}.{inner}")));
         let Some(def) = bracketed.filter(|def| def.form == EnumForm::Bracketed) else {
+            if may_be_opaque {
+                return self.opaque_attribute(start, end);
+            }
             return Err(self.error_at(start, format!("unknown attribute or alias `#{name}`")));
         };
+        self.keyword()?;
         let value = self.enum_case(def)?;
         self.expect(">")?;
         Ok(def.attr(&mut self.m, value))
     }
 
-    fn entries(&mut self) -> Result<SmallVec<[NamedAttr; 4]>> {
+    fn entries(&mut self, open: &str, close: &str) -> Result<SmallVec<[NamedAttr; 4]>> {
         let start = self.at;
-        let mut entries: SmallVec<[NamedAttr; 4]> = self.list("{", "}", |p| {
+        let mut entries: SmallVec<[NamedAttr; 4]> = self.list(open, close, |p| {
             let name = p.keyword_or_string()?;
             let value = if p.eat("=") { p.attribute()? } else { p.m.intern_attr(AttrKind::Unit) };
             Ok(NamedAttr { name: p.m.name(&name), value })
@@ -179,15 +189,26 @@ impl Parser<'_> {
 
     /// `{name = value, ...}`
     pub fn dictionary(&mut self) -> Result<Attrs> {
-        let mut entries = self.entries()?;
+        let mut entries = self.entries("{", "}")?;
         Ok(self.m.intern_attrs(&mut entries))
     }
 
     /// A dictionary, if there is one, whose entries go to `state`.
     #[inline]
     pub fn attr_dict(&mut self, state: &mut OpState) -> Result<()> {
-        if self.byte() == b'{' {
-            state.attrs.extend(self.entries()?);
+        if self.peek("{") {
+            state.attrs.extend(self.entries("{", "}")?);
+        }
+        Ok(())
+    }
+
+    /// `<name = value, ...>` or `<{...}>`, if either is there, whose entries go to `state`.
+    #[inline]
+    pub(crate) fn properties(&mut self, state: &mut OpState) -> Result<()> {
+        if self.peek("<{") {
+            self.angled(|p| p.attr_dict(state))?;
+        } else if self.byte() == b'<' {
+            state.attrs.extend(self.entries("<", ">")?);
         }
         Ok(())
     }
@@ -195,7 +216,7 @@ impl Parser<'_> {
     /// `attributes` and a dictionary, if they are there.
     pub fn attr_dict_with_keyword(&mut self, state: &mut OpState) -> Result<()> {
         if self.eat("attributes") {
-            state.attrs.extend(self.entries()?);
+            state.attrs.extend(self.entries("{", "}")?);
         }
         Ok(())
     }

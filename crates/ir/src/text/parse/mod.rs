@@ -6,19 +6,26 @@
 mod affine;
 mod attrs;
 mod dense;
+mod extent;
+mod lexer;
 mod locations;
 mod names;
+mod opaque;
 mod ops;
 mod regions;
 mod resources;
 mod scope;
+mod settle;
 mod tokens;
 mod types;
+mod unparsed;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use dense::read_list;
 pub use regions::Argument;
 
 use crate::location::Source;
@@ -31,8 +38,15 @@ const ALIAS_EXPANSION_LIMIT: usize = 1 << 20;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ParseOptions {
-    /// Accept ops, types and attributes of dialects that the registry lacks.
+    /// Accept generic ops, types and attributes of dialects that the registry lacks, wherever they stand.
     pub allow_unregistered: bool,
+    /// Accept any type or attribute that the registry lacks, and outside [kernels](Dialect::with_kernels) any such op,
+    /// as a [`builtin::Unparsed`] or, if it is generic, a [`builtin::Unregistered`]. A constant that cannot be read,
+    /// or whose resource the text lacks, stays [`Undecoded`](AttrKind::Undecoded).
+    pub tolerant: bool,
+    /// Leave resources and long `dense` literals [`Undecoded`](AttrKind::Undecoded), in the ops that
+    /// [allow it](Traits::DEFERS_CONSTANTS). A resource that the text lacks is then an error only when it is decoded.
+    pub defer_constants: bool,
     /// Wrap the ops in a `builtin.module` unless they are one. If not, the text must hold one op, the root.
     pub implicit_module: bool,
     /// See [`Module::nesting_limit`].
@@ -45,6 +59,8 @@ impl Default for ParseOptions {
     fn default() -> Self {
         Self {
             allow_unregistered: false,
+            tolerant: false,
+            defer_constants: false,
             implicit_module: true,
             nesting_limit: Module::DEFAULT_NESTING_LIMIT,
             first_line: 1,
@@ -64,6 +80,7 @@ impl Registry {
         let mut m = Module::new();
         m.set_nesting_limit(options.nesting_limit);
         m.locations.source = Some(Arc::clone(&source));
+        m.kept.source = Some(Arc::clone(&source));
         let parser = Parser::new(m, self, source.text.as_deref().unwrap_or_default(), options);
         let module = parser.file().map_err(|error| error.with_kind(DiagnosticKind::Syntax))?;
         module.verify()?;
@@ -86,17 +103,28 @@ pub struct Parser<'s> {
     attr_aliases: FxHashMap<&'s str, (Attr, Expansion)>,
     /// Ops whose location is an alias that is defined further down.
     pending_locations: Vec<(Op, &'s str, usize)>,
-    resources: resources::Resources<'s>,
+    /// The aliases that kept text has named, with their sigils, by where they are defined.
+    kept_aliases: BTreeMap<usize, (Name, Attr)>,
+    has_sought_resources: bool,
     values: scope::ValueScope<'s>,
     blocks: Vec<scope::BlockScope<'s>>,
-    /// Where the op that is being parsed starts, and whether its regions are isolated.
-    current: (usize, bool),
+    /// Where the op that is being parsed starts, and its traits.
+    current: (usize, Traits),
+    survey: extent::Survey,
+    /// What the current op has just given to [`unsupported`](Self::unsupported).
+    refusal: Option<(Loc, &'static str)>,
+    /// How many results skipped ops have had.
+    unknown_results: usize,
+    /// Names in skipped text, each with a value of that name from further down.
+    guesses: Vec<(scope::HoleId, Value)>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Expansion {
     depth: usize,
     bytes: usize,
+    /// Where the definition starts.
+    start: usize,
 }
 
 impl<'s> Parser<'s> {
@@ -112,10 +140,15 @@ impl<'s> Parser<'s> {
             type_aliases: FxHashMap::default(),
             attr_aliases: FxHashMap::default(),
             pending_locations: Vec::new(),
-            resources: resources::Resources::default(),
+            kept_aliases: BTreeMap::new(),
+            has_sought_resources: false,
             values: scope::ValueScope::default(),
             blocks: vec![scope::BlockScope::default()],
-            current: (0, false),
+            current: (0, Traits::empty()),
+            survey: extent::Survey::default(),
+            refusal: None,
+            unknown_results: 0,
+            guesses: Vec::new(),
         }
     }
 
@@ -137,6 +170,8 @@ impl<'s> Parser<'s> {
         self.check_values_defined()?;
         self.close_block_scope()?;
         self.resolve_locations()?;
+        self.settle_unknown_ops()?;
+        self.m.kept.aliases = self.kept_aliases.values().copied().collect();
 
         let only = top.previous(&self.m).filter(|&last| self.m.prev_op(last).is_none());
         match only {
@@ -155,7 +190,7 @@ impl<'s> Parser<'s> {
         let (start, is_type) = (self.at, self.byte() == b'!');
         let name = self.sigil_name()?;
         self.expect("=")?;
-        self.expansion = Expansion::default();
+        (self.expansion, self.current) = (Expansion::default(), (start, Traits::empty()));
         let repeated = if is_type {
             let ty = self.ty()?;
             self.type_aliases.insert(name, (ty, self.finish_alias(start)?)).is_some()
@@ -177,7 +212,7 @@ impl<'s> Parser<'s> {
                 self.error_at(start, "this alias expands to over 1 MiB more than the whole file holds")
             );
         }
-        Ok(Expansion { bytes, ..self.expansion })
+        Ok(Expansion { bytes, start, ..self.expansion })
     }
 
     fn use_alias(&mut self, expansion: Expansion) -> Result<()> {
@@ -212,6 +247,11 @@ impl<'s> Parser<'s> {
     /// The offset of the next token, for [`error_at`](Self::error_at).
     pub fn position(&self) -> usize {
         self.at
+    }
+
+    /// The offset of the name of the op that is being read.
+    pub fn op_position(&self) -> usize {
+        self.current.0
     }
 
     /// An error at the next token.

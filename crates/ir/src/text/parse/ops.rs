@@ -3,11 +3,16 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::builtin::Unregistered;
+use crate::builtin::{Unparsed, Unregistered};
 use crate::*;
 
 /// The names before an op's `=`, each with its position and its number of results.
 type ResultNames<'s> = SmallVec<[(&'s str, usize, u32); 1]>;
+
+#[inline]
+fn count(names: &ResultNames<'_>) -> usize {
+    names.iter().map(|&(.., count)| count as usize).fold(0, usize::saturating_add)
+}
 
 impl<'s> Parser<'s> {
     pub(super) fn operation(&mut self, cursor: Cursor) -> Result<()> {
@@ -16,17 +21,22 @@ impl<'s> Parser<'s> {
         let is_generic = self.byte() == b'"';
         let mut state = if is_generic { self.generic_name()? } else { OpState::new(self.custom_name()?) };
         let def = state.def();
-        self.current = (start, def.has(Traits::ISOLATED));
-        if is_generic {
-            self.generic_body(&mut state)?;
-        } else {
-            match (&def.plan().format, def.syntax) {
-                (Some(Ok(format)), _) => format.parse(self, &mut state)?,
-                (_, Some((parse, _))) => parse(self, &mut state)?,
-                _ => return Err(self.no_custom_form(start, def)),
+        self.current = (start, def.traits);
+        let parsed = match (&def.plan().format, def.syntax) {
+            _ if is_generic => self.generic_body(&mut state),
+            (Some(Ok(format)), _) => format.parse(self, &mut state),
+            (_, Some((parse, _))) => parse(self, &mut state),
+            _ if def == Unparsed::DEF => self.skip_op(&mut state, start, count(&names)),
+            _ => Err(self.no_custom_form(start, def)),
+        };
+        match parsed {
+            Err(_) if self.refusal.is_some() => self.skip_op(&mut state, start, count(&names))?,
+            Err(error) => return Err(error),
+            Ok(()) if is_generic || def == Unparsed::DEF => {}
+            Ok(()) => {
+                state.infer_results(&mut self.m);
+                self.complete_regions(&state, start);
             }
-            state.infer_results(&mut self.m);
-            self.complete_regions(&state, start);
         }
         self.finish_op(&mut state, cursor, &names, start)
     }
@@ -49,17 +59,31 @@ impl<'s> Parser<'s> {
     fn custom_name(&mut self) -> Result<&'static OpDef> {
         let (start, name) = (self.at, self.peek_keyword().ok_or_else(|| self.expected("an op"))?);
         self.advance(name.len());
-        self.registry.op(name).ok_or_else(|| self.unknown_op(start, name))
+        match self.registry.op(name) {
+            Some(def) if !self.values.is_in_unknown_op() => Ok(def),
+            found => self.doubtful_name(start, name, found),
+        }
+    }
+
+    #[cold]
+    fn doubtful_name(
+        &self,
+        start: usize,
+        name: &str,
+        found: Option<&'static OpDef>,
+    ) -> Result<&'static OpDef> {
+        // Directly inside an unknown op, a name with no dialect may be of that op's own.
+        let is_bare = !name.contains('.');
+        match found {
+            Some(def) if !is_bare || def.is_in("builtin") => Ok(def),
+            _ if self.options.tolerant && (!is_bare || self.values.is_in_unknown_op()) => Ok(Unparsed::DEF),
+            _ => Err(self.unknown_op(start, name)),
+        }
     }
 
     #[cold]
     fn unknown_op(&self, start: usize, name: &str) -> Error {
-        let cure = match self.registry.suggest_op(name) {
-            Some(nearest) => format!("; did you mean '{nearest}'?"),
-            None if self.registry.dialect_of(name).is_none() => ": its dialect is not registered".into(),
-            None => String::new(),
-        };
-        self.error_at(start, format!("unknown op '{}'{cure}", name.escape_debug()))
+        self.error_at(start, registry::unknown_op(self.registry.dialects(), name))
     }
 
     #[cold]
@@ -76,11 +100,12 @@ impl<'s> Parser<'s> {
         let (start, name) = (self.at, self.string()?);
         if let Some(def) = self.registry.op(&name) {
             return Ok(OpState::new(def));
-        } else if !self.options.allow_unregistered || self.registry.dialect_of(&name).is_some() {
+        } else if !self.options.tolerant && !self.allows_unregistered(&name) {
             return Err(self.unknown_op(start, &name));
         }
+        self.note_unknown_op();
         let (mut state, name) = (OpState::new(Unregistered::DEF), self.m.name(&name));
-        state.set_attr(&mut self.m, "<name>", name);
+        state.set_attr(&mut self.m, builtin::NAME, name);
         Ok(state)
     }
 
@@ -104,6 +129,7 @@ impl<'s> Parser<'s> {
             state.set_attr(&mut self.m, "<properties>", properties);
         } else if self.peek("<") {
             self.angled(|p| p.attr_dict(state))?;
+            state.def().upgrade.map_or(Ok(()), |upgrade| upgrade(self, state))?;
         }
         Ok(())
     }
@@ -144,7 +170,7 @@ impl<'s> Parser<'s> {
         let op = state.create(&mut self.m, Loc::at(start));
         self.m.place(op, cursor);
         let results = self.m.results(op);
-        let named: usize = names.iter().map(|&(.., count)| count as usize).sum();
+        let named = count(names);
         if !names.is_empty() && named != results.len() {
             return Err(self
                 .m

@@ -7,8 +7,8 @@ use crate::*;
 /// An argument of an entry block that is named before its region, as a loop's counter is.
 #[derive(Clone, Copy, Debug)]
 pub struct Argument<'s> {
-    name: &'s str,
-    at: usize,
+    pub(super) name: &'s str,
+    pub(super) at: usize,
     /// Its type, which the caller sets where the text states it elsewhere.
     pub ty: Type,
 }
@@ -80,7 +80,7 @@ impl<'s> Parser<'s> {
     /// `{ ... }`, whose entry block has `arguments`. With none, the text may give that block a label and its own.
     pub fn region(&mut self, arguments: &[Argument<'s>]) -> Result<Region> {
         let current = self.current;
-        let outer_scope = current.1.then(|| self.values.isolate());
+        let outer_scope = current.1.contains(Traits::ISOLATED).then(|| self.values.isolate());
         let outer_region = self.values.open_region();
         self.blocks.push(Default::default());
 
@@ -93,6 +93,14 @@ impl<'s> Parser<'s> {
             self.values.restore(*outer_scope);
         }
         self.current = current;
+        Ok(region)
+    }
+
+    /// A region of an op whose syntax is not known.
+    pub(super) fn unknown_region(&mut self, arguments: &[Argument<'s>]) -> Result<Region> {
+        let outer = self.values.enter_unknown_op();
+        let region = self.region(arguments)?;
+        self.values.leave_unknown_op(outer);
         Ok(region)
     }
 

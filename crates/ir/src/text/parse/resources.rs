@@ -1,75 +1,81 @@
 //! `dense_resource<name>` constants, and the `{-# ... #-}` section at the end of a file that holds their bytes.
-//! They are read as ordinary dense constants.
-
-use std::borrow::Cow;
-
-use rustc_hash::FxHashMap;
 
 use super::Parser;
+use crate::kept::Span;
+use crate::undecoded::Form;
 use crate::*;
 
-/// The hex digits that open a blob, which give its alignment.
-const HEADER_DIGITS: usize = 8;
-
-#[derive(Default)]
-pub(super) struct Resources<'s> {
-    /// The text of each blob, once the section has been read.
-    blobs: Option<FxHashMap<Cow<'s, str>, Cow<'s, str>>>,
-    constants: FxHashMap<(Cow<'s, str>, Type), Attr>,
+/// Where the last section starts, leaving out lines that are comments.
+fn last_section(mut text: &str) -> Option<usize> {
+    loop {
+        let start = memchr::memmem::rfind(text.as_bytes(), b"{-#")?;
+        let line_start = memchr::memrchr(b'\n', &text.as_bytes()[..start]).unwrap_or(0);
+        if !text[line_start..start].trim_ascii_start().starts_with("//") {
+            return Some(start);
+        }
+        text = &text[..line_start];
+    }
 }
 
-impl<'s> Parser<'s> {
-    pub(super) fn dense_resource(&mut self) -> Result<Attr> {
+impl Parser<'_> {
+    pub(super) fn dense_resource(&mut self, ty: impl FnOnce(&mut Self) -> Result<Type>) -> Result<Attr> {
         let start = self.at;
         self.expect("dense_resource")?;
-        let key = (self.angled(Self::keyword_or_string)?, self.colon_type()?);
-        if let Some(&attr) = self.resources.constants.get(&key) {
+        let (name, ty) = (self.angled(Self::resource_name)?, ty(self)?);
+        let attr = self.undecoded(ty, Form::Resource(name), start);
+        if self.defers() {
             return Ok(attr);
         }
-        if let (None, Some(section)) = (&self.resources.blobs, self.text.rfind("{-#")) {
+        self.look_for_resources()?;
+        let may_be_missing =
+            (self.options.defer_constants || self.options.tolerant) && !self.m.kept.blobs.contains_key(&name);
+        if may_be_missing { Ok(attr) } else { self.m.decode(attr) }
+    }
+
+    pub(super) fn resource_name(&mut self) -> Result<Name> {
+        let name = self.keyword_or_string()?;
+        Ok(self.m.name(&name))
+    }
+
+    /// Reads the section ahead of its turn, once.
+    fn look_for_resources(&mut self) -> Result<()> {
+        if !std::mem::replace(&mut self.has_sought_resources, true)
+            && let Some(section) = last_section(self.text)
+        {
             let resume = std::mem::replace(&mut self.at, section);
             self.resource_section()?;
             self.at = resume;
         }
-        let (name, ty) = (&key.0, key.1);
-        let Some(blob) = self.resources.blobs.as_ref().and_then(|blobs| blobs.get(name)) else {
-            return Err(
-                self.error_at(start, format!("the file has no resource called `{}`", name.escape_debug()))
-            );
-        };
-        let bits = self.blob_elements(blob, ty).ok_or_else(|| {
-            self.error_at(start, format!("the bytes of this resource do not fit {}", self.m.show_type(ty)))
-        })?;
-        let attr = self.m.elements_attr(ty, &bits);
-        self.resources.constants.insert(key, attr);
-        Ok(attr)
-    }
-
-    fn blob_elements(&self, blob: &str, ty: Type) -> Option<Vec<u64>> {
-        let (count, element) = (self.m.element_count(ty)?, self.m.element_type(ty)?);
-        let (scalar, parts) = self.m.element_type(element).map_or((element, 1), |part| (part, 2));
-        // Unlike a dense literal, a blob gives each `i1` a byte.
-        let stored = if scalar == Type::I1 { Type::I8 } else { scalar };
-        let bits = self.unpack(blob.strip_prefix("0x")?.get(HEADER_DIGITS..)?, stored, count)?;
-        (bits.len() as u128 == count as u128 * parts).then_some(bits)
+        Ok(())
     }
 
     /// `{-# kind: { owner: { name: value, ... }, ... }, ... #-}`
     pub(super) fn resource_section(&mut self) -> Result<()> {
-        let mut blobs = FxHashMap::default();
-        let key = |p: &mut Self| p.keyword_or_string().and_then(|key| p.expect(":").map(|()| key));
+        self.has_sought_resources = true;
+        let key = |p: &mut Self| p.resource_name().and_then(|key| p.expect(":").map(|()| key));
         self.list::<(), ()>("{-#", "#-}", |p| {
             key(p)?;
             p.list("{", "}", |p| {
                 let owner = key(p)?;
                 p.list("{", "}", |p| {
-                    let (name, value) = (key(p)?, p.keyword_or_string()?);
-                    blobs.extend((owner == "builtin").then_some((name, value)));
+                    let (name, value) = (key(p)?, p.resource_value()?);
+                    if p.m.str(owner) == "builtin" {
+                        p.m.kept.blobs.insert(name, value);
+                    }
                     Ok(())
                 })
             })
-        })?;
-        self.resources.blobs = Some(blobs);
-        Ok(())
+        })
+    }
+
+    fn resource_value(&mut self) -> Result<Span> {
+        let start = self.at;
+        let end = match self.peek_keyword() {
+            Some(word) => start + word.len(),
+            None if self.peek("\"") => self.lexer().string_end(start).map_err(|fault| self.fault(fault))?,
+            None => return Err(self.expected("a string")),
+        };
+        self.take(end);
+        Ok(Span::new(start..end))
     }
 }

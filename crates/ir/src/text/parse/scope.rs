@@ -15,10 +15,24 @@ pub(super) struct ValueScope<'s> {
     defined: Names<'s, (ValueRange, u32)>,
     is_open: Vec<bool>,
     region: u32,
-    /// For each name: the result number, its placeholder, and its first use.
-    awaited: FxHashMap<&'s str, Vec<(usize, Value, usize)>>,
+    /// For each name that is not defined yet: who waits for it, and for which of its results.
+    awaited: FxHashMap<&'s str, Vec<(usize, Waiter)>>,
+    /// The innermost open region of an op whose syntax is not known, or 0.
+    unknown_region: u32,
+    /// What names stood for before such a region defined them again, as it may if its op is isolated from above.
+    shadowed: Vec<(&'s str, (ValueRange, u32))>,
     /// How many names the last function in it had. Functions tend to be alike, so the next starts with that room.
     last_inner_size: usize,
+}
+
+/// The number of a skipped op's text, and that of a hole in it.
+pub(super) type HoleId = (usize, usize);
+
+enum Waiter {
+    /// A use: its placeholder and its position.
+    Use(Value, usize),
+    /// A name in skipped text, which that text may just as well bind itself.
+    Guess(HoleId),
 }
 
 impl Default for ValueScope<'_> {
@@ -27,10 +41,18 @@ impl Default for ValueScope<'_> {
     }
 }
 
-impl ValueScope<'_> {
+impl<'s> ValueScope<'s> {
     fn with_capacity(names: usize) -> Self {
         let defined = Names::with_capacity(names);
-        Self { defined, is_open: vec![true], region: 0, awaited: FxHashMap::default(), last_inner_size: 0 }
+        Self {
+            defined,
+            is_open: vec![true],
+            region: 0,
+            awaited: FxHashMap::default(),
+            unknown_region: 0,
+            shadowed: Vec::new(),
+            last_inner_size: 0,
+        }
     }
 
     /// Becomes the scope of an isolated op in this one, and returns this one.
@@ -54,6 +76,34 @@ impl ValueScope<'_> {
     pub fn close_region(&mut self, outer: u32) {
         self.is_open[std::mem::replace(&mut self.region, outer) as usize] = false;
     }
+
+    /// Says that the next region is an unknown op's. Returns what [`leave_unknown_op`](Self::leave_unknown_op) needs.
+    pub fn enter_unknown_op(&mut self) -> (u32, usize) {
+        (std::mem::replace(&mut self.unknown_region, self.is_open.len() as u32), self.shadowed.len())
+    }
+
+    pub fn leave_unknown_op(&mut self, (outer, shadowed): (u32, usize)) {
+        self.unknown_region = outer;
+        for (name, earlier) in self.shadowed.drain(shadowed..).rev() {
+            self.defined.insert(name, earlier);
+        }
+    }
+
+    /// Whether the current region is directly an unknown op's.
+    #[inline]
+    pub fn is_in_unknown_op(&self) -> bool {
+        self.unknown_region != 0 && self.region == self.unknown_region
+    }
+
+    /// The values that `name` stands for here.
+    #[inline]
+    pub fn visible(&self, name: &str) -> Option<ValueRange> {
+        self.defined.get(name).filter(|&(_, region)| self.is_open[region as usize]).map(|(values, _)| values)
+    }
+
+    pub fn await_guess(&mut self, name: &'s str, number: usize, hole: HoleId) {
+        self.awaited.entry(name).or_default().push((number, Waiter::Guess(hole)));
+    }
 }
 
 /// The blocks of one region, each with its first mention.
@@ -70,11 +120,9 @@ impl<'s> Parser<'s> {
         let name = self.sigil_name()?;
         let has_number = self.byte() == b'#' && self.byte_at(self.at + 1).is_ascii_digit();
         let number = if has_number && self.eat("#") { self.integer()? } else { 0 };
-        match self.values.defined.get(name) {
-            Some((values, region)) if self.values.is_open[region as usize] => {
-                values.get(number).ok_or_else(|| self.no_such_result(start, name, number))
-            }
-            _ => Ok(self.await_value(name, number, start)),
+        match self.values.visible(name) {
+            Some(values) => values.get(number).ok_or_else(|| self.no_such_result(start, name, number)),
+            None => Ok(self.await_value(name, number, start)),
         }
     }
 
@@ -84,9 +132,9 @@ impl<'s> Parser<'s> {
     }
 
     #[cold]
-    fn await_value(&mut self, name: &'s str, number: usize, at: usize) -> Value {
+    pub(super) fn await_value(&mut self, name: &'s str, number: usize, at: usize) -> Value {
         let value = self.m.placeholder(Type::NONE);
-        self.values.awaited.entry(name).or_default().push((number, value, at));
+        self.values.awaited.entry(name).or_default().push((number, Waiter::Use(value, at)));
         value
     }
 
@@ -130,14 +178,24 @@ impl<'s> Parser<'s> {
         Ok(())
     }
 
-    /// A placeholder takes the first type that is stated for it.
+    /// Gives `value` the type `ty` if its own is [unknown](Type::UNKNOWN), for an operand whose type neither the text
+    /// nor a [`Rule`](def::Rule) fixes.
+    pub fn imply_type(&mut self, value: Value, ty: Type) {
+        if self.m.type_of(value) == Type::UNKNOWN {
+            self.m.set_type(value, ty);
+        }
+    }
+
+    /// A placeholder, or a value of unknown type, takes the first type that is stated for it.
     #[cold]
     fn assume_type(&mut self, value: Value, stated: Type, at: usize) -> Result<()> {
         let found = self.m.type_of(value);
-        if found != Type::NONE || self.m.value_def(value) != ValueDef::Placeholder {
+        if found == Type::UNKNOWN || (found == Type::NONE && self.m.value_def(value) == ValueDef::Placeholder)
+        {
+            self.m.set_type(value, stated);
+        } else if !self.m.may_be_same(found, stated) {
             return Err(self.type_mismatch(at, found, stated));
         }
-        self.m.set_type(value, stated);
         Ok(())
     }
 
@@ -161,27 +219,39 @@ impl<'s> Parser<'s> {
     pub(super) fn define(&mut self, name: &'s str, at: usize, values: ValueRange) -> Result<()> {
         let scope = &mut self.values;
         let earlier = scope.defined.insert(name, (values, scope.region));
-        if earlier.is_some_and(|(_, region)| scope.is_open[region as usize]) {
-            return Err(self.error_at(at, format!("`%{name}` is defined twice")));
+        if let Some(earlier) = earlier.filter(|&(_, region)| scope.is_open[region as usize]) {
+            if earlier.1 >= scope.unknown_region {
+                return Err(self.error_at(at, format!("`%{name}` is defined twice")));
+            }
+            scope.shadowed.push((name, earlier));
         }
         if scope.awaited.is_empty() { Ok(()) } else { self.resolve_awaited(name, values) }
     }
 
     fn resolve_awaited(&mut self, name: &'s str, values: ValueRange) -> Result<()> {
-        for (number, placeholder, at) in self.values.awaited.remove(name).unwrap_or_default() {
-            let value = values.get(number).ok_or_else(|| self.no_such_result(at, name, number))?;
-            let (found, stated) = (self.m.type_of(value), self.m.type_of(placeholder));
-            if stated != Type::NONE && stated != found {
-                return Err(self.type_mismatch(at, found, stated));
+        for (number, waiter) in self.values.awaited.remove(name).unwrap_or_default() {
+            match waiter {
+                Waiter::Use(placeholder, at) => {
+                    let value = values.get(number).ok_or_else(|| self.no_such_result(at, name, number))?;
+                    let stated = self.m.type_of(placeholder);
+                    if stated != Type::NONE && stated != self.m.type_of(value) {
+                        self.assume_type(value, stated, at)?;
+                    }
+                    self.m.replace_uses(placeholder, value);
+                }
+                Waiter::Guess(hole) => self.guesses.extend(values.get(number).map(|value| (hole, value))),
             }
-            self.m.replace_uses(placeholder, value);
         }
         Ok(())
     }
 
     pub(super) fn check_values_defined(&self) -> Result<()> {
-        let uses =
-            self.values.awaited.iter().flat_map(|(&name, uses)| uses.iter().map(move |&(.., at)| (at, name)));
+        let uses = self.values.awaited.iter().flat_map(|(&name, waiters)| {
+            waiters.iter().filter_map(move |(_, waiter)| match *waiter {
+                Waiter::Use(_, at) => Some((at, name)),
+                Waiter::Guess(_) => None,
+            })
+        });
         uses.min()
             .map_or(Ok(()), |(at, name)| Err(self.error_at(at, format!("`%{name}` is not defined here"))))
     }

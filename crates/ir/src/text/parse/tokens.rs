@@ -62,6 +62,8 @@ impl<'s> Parser<'s> {
     #[inline]
     pub fn peek(&self, token: &str) -> bool {
         match token.as_bytes() {
+            // The section of resources may follow an op that could still have taken a dictionary or a body.
+            b"{" => self.byte() == b'{' && self.byte_at(self.at + 1) != b'-',
             &[only] if !starts_identifier(only) => self.byte() == only,
             bytes => {
                 let is_keyword = bytes.last().is_some_and(|&last| continues_identifier(last));
@@ -149,7 +151,7 @@ impl<'s> Parser<'s> {
         let (bytes, mut at) = (self.text.as_bytes(), self.at + 1);
         let mut unescaped = Vec::new();
         loop {
-            let end = self.scan(at, |byte| !matches!(byte, b'"' | b'\\' | b'\n'));
+            let end = memchr::memchr3(b'"', b'\\', b'\n', &bytes[at..]).map_or(bytes.len(), |run| at + run);
             let run = &bytes[at..end];
             match self.byte_at(end) {
                 b'"' => {
@@ -283,33 +285,8 @@ impl<'s> Parser<'s> {
             }
         }
     }
-
-    /// The text from the sigil at `start` to the end of the balanced `<...>` at the position, if there is one.
-    pub(super) fn opaque_text(&mut self, start: usize, name_end: usize) -> Result<Name> {
-        let (mut end, mut open) = (name_end, 0usize);
-        self.at = name_end;
-        while open > 0 || (end == name_end && self.byte() == b'<') {
-            match self.byte() {
-                _ if self.at >= self.text.len() => {
-                    return Err(self.error_at(start, "this `<` is never closed"));
-                }
-                b'"' => {
-                    self.string_bytes()?;
-                    continue;
-                }
-                b'-' if self.peek("->") => self.at += 1,
-                b'<' => open += 1,
-                b'>' => open -= 1,
-                _ => {}
-            }
-            self.at += 1;
-            end = self.at;
-        }
-        self.advance(0);
-        Ok(self.m.name(&self.text[start..end]))
-    }
 }
 
-pub(super) fn hex_pair(high: u8, low: u8) -> Option<u8> {
+fn hex_pair(high: u8, low: u8) -> Option<u8> {
     Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
 }

@@ -110,6 +110,7 @@ impl Parser<'_> {
         let (start, ty) = (self.at, self.ty()?);
         match self.m.type_kind(ty) {
             TypeKind::Int { .. } | TypeKind::Float(_) | TypeKind::Index | TypeKind::Dialect(..) => Ok(ty),
+            TypeKind::Opaque(_) if self.options.tolerant => Ok(ty),
             _ => Err(self.error_at(start, "expected an integer, index or float type")),
         }
     }
@@ -153,6 +154,8 @@ impl Parser<'_> {
             let rank = match self.m.attr_kind(attr) {
                 AttrKind::Strided { strides, .. } => strides.len(),
                 AttrKind::AffineMap(map) => map.dims(),
+                // Nothing follows a memory space, so this is a layout.
+                AttrKind::Opaque(_) if self.peek(",") => shape.as_ref().map_or(0, Ints::len),
                 _ => {
                     space = Some(attr);
                     continue;
@@ -186,12 +189,12 @@ impl Parser<'_> {
         let text = self.opaque_text(start, end)?;
         Ok(self.m.intern_type(TypeKind::Opaque(text)))
     }
+}
 
-    pub(super) fn may_be_opaque(&self, name: &str) -> bool {
-        self.options.allow_unregistered
-            && (name.contains('.') || self.peek("<"))
-            && self.registry.dialect_of(name).is_none()
-    }
+/// Whether `word` is a built-in type, or starts one.
+pub(super) fn is_type_word(word: &str) -> bool {
+    matches!(word, "index" | "none" | "memref" | "vector" | "tensor" | "complex" | "tuple")
+        || scalar(word).is_some()
 }
 
 fn scalar(word: &str) -> Option<TypeKind> {

@@ -55,11 +55,19 @@ impl Aliases {
     }
 }
 
+/// A number for aliases to count from, such that none gets the name of one that kept text uses.
+fn first_free_number(m: &Module) -> usize {
+    let names = m.kept.aliases.iter().filter_map(|&(name, _)| m.str(name).strip_prefix('!'));
+    let numbers = names.filter_map(|name| name.rsplit_once('_')?.1.parse::<u32>().ok());
+    numbers.max().map_or(0, |last| (last as usize).saturating_add(1))
+}
+
 impl Printer<'_> {
     /// Writes the definitions of the aliases.
     pub(super) fn define_aliases(&mut self) {
         self.aliases.texts = vec![None; self.m.type_bound()];
-        self.aliases.definitions = Some(Vec::new());
+        self.aliases.definitions = Some(std::mem::take(&mut self.out));
+        self.aliases.count = first_free_number(self.m);
         for ty in (0..self.m.type_bound()).map(Type::at) {
             if let TypeKind::Dialect(def, _) = self.m.type_kind(ty) {
                 self.dialect_type(ty, def);

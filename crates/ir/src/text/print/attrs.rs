@@ -26,7 +26,10 @@ impl Printer<'_> {
                 self.symbol(*root);
                 nested.iter().for_each(|&name| self.list("::", [name], "", Self::symbol));
             }
-            AttrKind::Dense(ty, data) => self.dense(*ty, data),
+            &AttrKind::Dense(ty, _) | &AttrKind::Undecoded(ty, _) => {
+                self.elements(attr);
+                self.list(" : ", [ty], "", Self::ty);
+            }
             AttrKind::DenseArray(ty, values) => {
                 self.list("array<", [*ty], if values.is_empty() { "" } else { ": " }, Self::ty);
                 self.list("", values, ">", |p, &value| p.scalar(*ty, value as u64));
@@ -86,10 +89,13 @@ impl Printer<'_> {
         }
     }
 
-    fn dense(&mut self, ty: Type, data: &[u64]) {
-        self.dense_of(ty, data);
-        self.text(" : ");
-        self.ty(ty);
+    /// A constant with elements, decoded or not, without its type. Any other attribute is written in full.
+    pub fn elements(&mut self, attr: Attr) {
+        match self.m.attr_kind(attr) {
+            AttrKind::Dense(ty, data) => self.dense_of(*ty, data),
+            &AttrKind::Undecoded(_, undecoded) => self.undecoded(undecoded),
+            _ => self.attribute(attr),
+        }
     }
 
     /// `dense<...>` with these elements, without its type `ty`.

@@ -3,6 +3,7 @@
 mod affine;
 mod aliases;
 mod attrs;
+mod kept;
 mod names;
 mod ops;
 mod short;

@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use super::Printer;
+use super::kept::Surroundings;
 use super::names::Names;
 use crate::builtin::{ModuleOp, Unregistered};
 use crate::def::SEGMENT_SIZES;
@@ -27,11 +28,15 @@ impl Printer<'_> {
         self.names = Names::new(self.m);
         self.block_numbers = vec![0; self.m.block_bound()];
         (self.templates.memo, self.sound) = (Memo::new(self.m), Memo::new(self.m));
+        let mut surroundings = Surroundings::default();
         if op == self.m.root() {
+            surroundings = self.surroundings();
+            self.kept_aliases(&surroundings);
             self.define_aliases();
         }
         self.op(op);
         self.text("\n");
+        self.resources(&surroundings);
     }
 
     #[inline]
@@ -71,7 +76,8 @@ impl Printer<'_> {
     pub(super) fn spell(&mut self, op: Op) {
         let (m, def) = (self.m, self.m.def(op));
         // Custom syntax leaves out what the fields imply, so it cannot show an op that breaks them.
-        let is_custom = !self.options.generic
+        // The generic form states every type, so it cannot show an op with one that is unknown.
+        let is_custom = (!self.options.generic || m.has_unknown_types(op))
             && self.has_sound_fields(op)
             && def.prints_custom.is_none_or(|fits| fits(op, m));
         match (&def.plan().format, def.syntax) {
@@ -83,7 +89,10 @@ impl Printer<'_> {
                 self.custom_name(op);
                 print(op, self);
             }
-            _ => self.generic(op),
+            _ => match m.skipped(op) {
+                Some(skipped) => self.skipped(op, skipped),
+                None => self.generic(op),
+            },
         }
     }
 
@@ -106,8 +115,10 @@ impl Printer<'_> {
 
     fn generic(&mut self, op: Op) {
         let m = self.m;
-        let is_declared =
-            |name: &str| name == SEGMENT_SIZES || m.def(op).attrs.iter().any(|field| field.name == name);
+        let is_declared = |name: &str| {
+            (name == SEGMENT_SIZES && !m.is::<Unregistered>(op))
+                || m.def(op).attrs.iter().any(|field| field.name == name)
+        };
         let renamed =
             m.def(op).generic_name.filter(|_| check_fields(m, op).is_ok()).and_then(|name| name(op, m));
         self.string(renamed.as_deref().unwrap_or(m.op_name(op)));

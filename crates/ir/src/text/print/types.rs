@@ -11,6 +11,7 @@ impl Printer<'_> {
         }
         match self.m.type_kind(ty) {
             TypeKind::None => self.text("none"),
+            TypeKind::Unknown => self.text("<<unknown>>"),
             TypeKind::Index => self.text("index"),
             &TypeKind::Int { width, signedness } => {
                 self.text(match signedness {
