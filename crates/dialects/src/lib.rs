@@ -2,6 +2,7 @@
 
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 mod canonicalize;
 pub mod cf;
 pub mod complex;
@@ -9,10 +10,12 @@ pub mod eval;
 pub mod func;
 pub mod gpu;
 pub mod index;
+mod later;
 pub mod math;
 pub mod memref;
 pub mod rules;
 pub mod scf;
+pub mod tensor;
 pub mod ub;
 pub mod vector;
 
@@ -23,6 +26,7 @@ use spvlower_ir::Dialect;
 pub static ALL: &[&Dialect] = &[
     &affine::DIALECT,
     &arith::DIALECT,
+    &bufferization::DIALECT,
     &cf::DIALECT,
     &complex::DIALECT,
     &func::DIALECT,
@@ -31,6 +35,7 @@ pub static ALL: &[&Dialect] = &[
     &math::DIALECT,
     &memref::DIALECT,
     &scf::DIALECT,
+    &tensor::DIALECT,
     &ub::DIALECT,
     &vector::DIALECT,
 ];

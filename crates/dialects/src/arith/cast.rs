@@ -7,6 +7,7 @@ use spvlower_ir::{Module, Op, Signedness, Type, TypeKind, Verdict, Verifier, op}
 
 use super::fold::Conversion;
 use super::{FastMath, Overflow, Rounding};
+use crate::later::NON_NEGATIVE;
 use crate::rules::{FLOAT_LIKE, INT_LIKE};
 
 const FIXED_INT_LIKE: Rule = Rule::In(&TypeClass {
@@ -36,6 +37,7 @@ macro_rules! casts {
                 options: $options,
                 traits: [PURE, UNIFORM],
                 format: concat!("$input ", $flags, " attr-dict `:` type($input) `to` type($result)"),
+                directives: [NON_NEGATIVE],
                 verify: $verify,
                 fold: |op, m| Conversion::$kind.fold(op, m),
                 range: |op, query| Conversion::$kind.range(op, query),
@@ -48,22 +50,26 @@ casts! {
     [], "";
     /// Widens an integer with copies of its sign.
     ExtSI "arith.extsi" Signed: FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
-    /// Widens an integer with zeros.
-    ExtUI "arith.extui" Unsigned: FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
     /// The float nearest to a signed integer.
     SIToFP "arith.sitofp" SignedToFloat: FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
-    /// The float nearest to an unsigned integer.
-    UIToFP "arith.uitofp" UnsignedToFloat: FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
     /// A float rounded toward zero, as a signed integer. One out of range gives poison.
     FPToSI "arith.fptosi" FloatToSigned: FLOAT_LIKE => FIXED_INT_LIKE, keeps_shape;
     /// A float rounded toward zero, as an unsigned integer. One out of range gives poison.
     FPToUI "arith.fptoui" FloatToUnsigned: FLOAT_LIKE => FIXED_INT_LIKE, keeps_shape;
     /// Converts to or from `index`, widening with copies of the sign.
     IndexCast "arith.index_cast" Signed: INT_LIKE => INT_LIKE, crosses_index;
-    /// Converts to or from `index`, widening with zeros.
-    IndexCastUI "arith.index_castui" Unsigned: INT_LIKE => INT_LIKE, crosses_index;
     /// The same bits as another type.
     Bitcast "arith.bitcast" Bits: NUMBER_LIKE => NUMBER_LIKE, keeps_width;
+}
+
+casts! {
+    [], "custom<NonNegative>()";
+    /// Widens an integer with zeros.
+    ExtUI "arith.extui" Unsigned: FIXED_INT_LIKE => FIXED_INT_LIKE, widens;
+    /// The float nearest to an unsigned integer.
+    UIToFP "arith.uitofp" UnsignedToFloat: FIXED_INT_LIKE => FLOAT_LIKE, keeps_shape;
+    /// Converts to or from `index`, widening with zeros.
+    IndexCastUI "arith.index_castui" Unsigned: INT_LIKE => INT_LIKE, crosses_index;
 }
 
 casts! {

@@ -4,11 +4,12 @@ use spvlower_ir::def::Rule;
 use spvlower_ir::{Attr, AttrKind, Builder, Signedness, Type, TypeKind, Value, Verdict, Verifier, op};
 
 op! {
-    /// An integer, a float, or a vector of them.
+    /// An integer, a float, or a vector or tensor of them, which may still have to be
+    /// [decoded](spvlower_ir::Module::decode).
     pub Constant = "arith.constant" {
         results: [result: One = Rule::TypeOfAttr("value")],
         attrs: [value: Attr],
-        traits: [PURE, UNIFORM, CONSTANT],
+        traits: [PURE, UNIFORM, CONSTANT, DEFERS_CONSTANTS],
         format: "attr-dict $value",
         verify: verify,
     }

@@ -5,6 +5,7 @@ use spvlower_ir::op;
 
 use super::fold::{FloatOp, compare_floats, negate};
 use super::{FastMath, FloatPredicate};
+use crate::later::{ROUNDING, upgrade_rounding};
 use crate::rules::FLOAT_LIKE;
 
 macro_rules! binary {
@@ -16,7 +17,9 @@ macro_rules! binary {
                 results: [result: One = Rule::Same("lhs")],
                 options: [fastmath: FastMath],
                 traits: [PURE, UNIFORM, $($trait)?],
-                format: "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
+                format: "$lhs `,` $rhs custom<Rounding>() (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs)",
+                directives: [ROUNDING],
+                upgrade: upgrade_rounding,
                 fold: |op, m| FloatOp::$kind.fold(op, m),
             }
         )*}

@@ -107,6 +107,14 @@ op! {
         format: "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($overflow)",
     }
 
+    /// The wrapped difference, and whether it borrowed. MLIR has this op only after 22.
+    pub SubUIExtended = "arith.subui_extended" {
+        operands: [lhs: One(INT_LIKE), rhs: One(Rule::Same("lhs"))],
+        results: [difference: One = Rule::Same("lhs"), borrow: One = Rule::Mask("lhs")],
+        traits: [PURE, UNIFORM],
+        format: "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($borrow)",
+    }
+
     /// Compares integers.
     pub CmpI = "arith.cmpi" {
         operands: [lhs: One(INT_LIKE), rhs: One(Rule::Same("lhs"))],

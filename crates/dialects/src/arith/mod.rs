@@ -24,7 +24,7 @@ pub static DIALECT: Dialect = Dialect::new("arith", OPS).with_enums(&[FastMath::
 #[rustfmt::skip]
 const OPS: &[&spvlower_ir::OpDef] = &[
     Constant::DEF, Select::DEF, CmpI::DEF, CmpF::DEF,
-    AddI::DEF, SubI::DEF, MulI::DEF, AddUIExtended::DEF, MulSIExtended::DEF, MulUIExtended::DEF,
+    AddI::DEF, SubI::DEF, MulI::DEF, AddUIExtended::DEF, SubUIExtended::DEF, MulSIExtended::DEF, MulUIExtended::DEF,
     DivSI::DEF, DivUI::DEF, CeilDivSI::DEF, CeilDivUI::DEF, FloorDivSI::DEF, RemSI::DEF, RemUI::DEF,
     AndI::DEF, OrI::DEF, XOrI::DEF, ShLI::DEF, ShRSI::DEF, ShRUI::DEF,
     MaxSI::DEF, MaxUI::DEF, MinSI::DEF, MinUI::DEF, MaximumF::DEF, MinimumF::DEF, MaxNumF::DEF, MinNumF::DEF,

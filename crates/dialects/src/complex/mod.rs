@@ -1,8 +1,9 @@
 //! The `complex` dialect: pairs of floats, and the functions of them.
 
-use spvlower_ir::def::{Folded, Rule, TypeClass};
+use spvlower_ir::def::{Directive, Folded, Rule, TypeClass};
+use spvlower_ir::text::Parser;
 use spvlower_ir::{
-    Dialect, Module, Op, OpDef, OpState, Params, Type, TypeKind, Types, Verdict, Verifier, op,
+    Dialect, Module, Op, OpDef, OpState, Params, Result, Type, TypeKind, Types, Verdict, Verifier, op,
 };
 
 use crate::arith::{self, FastMath};
@@ -131,7 +132,8 @@ op! {
         operands: [real: One(FLOAT), imaginary: One(Rule::Same("real"))],
         results: [result: One = Rule::Computed(infer_create)],
         traits: [PURE, UNIFORM],
-        format: "$real `,` $imaginary attr-dict `:` type($result)",
+        format: "$real `,` $imaginary attr-dict `:` type($result) custom<Parts>()",
+        directives: [Directive::read_only("Parts", imply_parts)],
         verify: verify_create,
         fold: fold_create,
     }
@@ -170,6 +172,16 @@ op! {
         traits: [PURE, UNIFORM, COMMUTATIVE],
         format: "$lhs `,` $rhs attr-dict `:` type($lhs)",
     }
+}
+
+/// The text does not state the type of the parts, which an unknown op may have made.
+fn imply_parts(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> Result<()> {
+    if let (&[real], &[ty]) = (state.operands("real"), state.results("result"))
+        && let Some(part) = p.m.element_type(ty)
+    {
+        p.imply_type(real, part);
+    }
+    Ok(())
 }
 
 fn infer_create(m: &mut Module, state: &OpState) -> Option<Types> {

@@ -1,9 +1,10 @@
 //! The `func` dialect: functions, calls and returns.
 
-use spvlower_ir::def::{Rule, Symbol, SymbolRef, TypeClass, Unit};
+use spvlower_ir::def::{Directive, Rule, Symbol, SymbolRef, TypeClass, Unit};
 use spvlower_ir::text::{Parser, Printer, signature};
 use spvlower_ir::*;
 
+use crate::later::CLAUSES;
 use crate::rules::ANY;
 
 /// The dialect.
@@ -42,7 +43,8 @@ op! {
         results: [results: Many(ANY)],
         attrs: [callee: SymbolRef],
         options: [arg_attrs: Params, res_attrs: Params, no_inline: Unit],
-        format: "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, results)",
+        format: "$callee `(` $arguments `)` custom<Properties>() attr-dict `:` functional-type($arguments, results)",
+        directives: [Directive::PROPERTIES],
         verify: verify_call,
     }
 
@@ -196,6 +198,7 @@ fn print_func(op: Func, p: &mut Printer<'_>) {
 fn parse_call_indirect(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
     let callee = p.operand()?;
     let arguments: Values = p.list("(", ")", Parser::operand)?;
+    (CLAUSES.parse)(p, state, &[])?;
     p.attr_dict(state)?;
     p.expect(":")?;
     let (inputs, results) = p.functional_type()?;

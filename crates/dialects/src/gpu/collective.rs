@@ -48,11 +48,6 @@ const NUMBERS: Rule = Rule::In(&TypeClass {
 });
 
 op! {
-    /// Waits for the whole workgroup, and makes what each invocation wrote before it visible to the others.
-    pub Barrier = "gpu.barrier" {
-        format: "attr-dict",
-    }
-
     /// Reads `value` from another of the subgroup's first `width` lanes. Where that lane is not one of them,
     /// `valid` is false and `result` is unspecified.
     pub Shuffle = "gpu.shuffle" {

@@ -20,7 +20,9 @@ op! {
         options: [targets: Params, offloading_handler as "offloadingHandler": Attr],
         regions: [body: One],
         traits: [ISOLATED, SYMBOL, SYMBOL_TABLE, GRAPH, SINGLE_BLOCK, NO_TERMINATOR],
-        format: "$sym_name (`<` $offloadingHandler^ `>`)? ($targets^)? attr-dict-with-keyword $body",
+        format: "custom<Visibility>() $sym_name (`<` $offloadingHandler^ `>`)? ($targets^)? \
+                 attr-dict-with-keyword $body",
+        directives: [Directive::read_only("Visibility", parse_visibility)],
         verify: verify_module,
     }
 
@@ -41,6 +43,7 @@ op! {
         traits: [ISOLATED, SYMBOL],
         parents: ["gpu.module"],
         syntax: (parse_func, print_func),
+        upgrade: upgrade_func,
         verify: verify_func,
     }
 
@@ -170,6 +173,23 @@ impl Func {
         let (workgroup, private) = rest.split_at((self.workgroup_count(m) as usize).min(rest.len()));
         [arguments, workgroup, private]
     }
+}
+
+/// MLIR after 22 writes a module's visibility before its name.
+fn parse_visibility(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> Result<()> {
+    if p.peek("\"") {
+        let visibility = p.attribute()?;
+        state.set_attr(&mut p.m, "sym_visibility", visibility);
+    }
+    Ok(())
+}
+
+/// MLIR after 22 marks a kernel by a property.
+fn upgrade_func(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
+    if state.take_attr(&p.m, "kernel").is_some() {
+        state.set_attr(&mut p.m, KERNEL, Unit);
+    }
+    Ok(())
 }
 
 fn parse_func(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {

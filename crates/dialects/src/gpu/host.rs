@@ -39,9 +39,11 @@ op! {
         results: [token: Opt(TOKEN)],
         attrs: [kernel: Attr],
         format: "custom<Async>() (` ` `<` $stream^ `:` type($stream) `>`)? $kernel custom<Sizes>()
-                 (`dynamic_shared_memory_size` $dynamic_shared_memory_size^)? custom<Arguments>() attr-dict",
+                 (`dynamic_shared_memory_size` $dynamic_shared_memory_size^)? custom<Cooperative>()
+                 custom<Arguments>() attr-dict",
         directives: [
             ASYNC,
+            Directive::read_only("Cooperative", parse_cooperative),
             Directive { name: "Sizes", parse: parse_sizes, print: print_sizes },
             Directive { name: "Arguments", parse: parse_arguments, print: print_arguments },
         ],
@@ -119,7 +121,10 @@ pub(super) fn parse_async(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static
         state.add_results("token", &[p.m.dialect_type(&ASYNC_TOKEN, &[])]);
     }
     if p.peek("[") {
-        state.add_operands("dependencies", &p.list::<_, Values>("[", "]", Parser::operand)?);
+        let (dependencies, token): (Values, _) =
+            (p.list("[", "]", Parser::operand)?, p.m.dialect_type(&ASYNC_TOKEN, &[]));
+        dependencies.iter().for_each(|&each| p.imply_type(each, token));
+        state.add_operands("dependencies", &dependencies);
     }
     Ok(())
 }
@@ -133,6 +138,14 @@ pub(super) fn print_async(op: Op, p: &mut Printer<'_>, _: &[&'static str]) {
     if !dependencies.is_empty() {
         p.list(" [", dependencies.iter().copied(), "]", Printer::value);
     }
+}
+
+/// MLIR after 22 has a keyword for a launch whose workgroups must all run at once. It is kept as an attribute.
+pub(super) fn parse_cooperative(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> Result<()> {
+    if p.eat("cooperative") {
+        state.set_attr(&mut p.m, "cooperative", Unit);
+    }
+    Ok(())
 }
 
 /// `blocks in (%x, %y, %z) threads in (%x, %y, %z)`, with `clusters` before it or a type after it.

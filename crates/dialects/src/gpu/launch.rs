@@ -6,11 +6,12 @@ use spvlower_ir::text::{Argument, Parser, Printer};
 use spvlower_ir::*;
 
 use super::function::WORKGROUP_COUNT;
-use super::host::{SIZES, TOKEN, parse_async, print_async};
+use super::host::{SIZES, TOKEN, parse_async, parse_cooperative, print_async};
 use crate::rules::INDEX;
 
 /// For each of [`SIZES`], where the body's arguments for its ids and for its sizes start.
 const ARGUMENTS: [(usize, usize); 3] = [(12, 15), (0, 6), (3, 9)];
+const OPERAND_FIELDS: usize = 11;
 const NAMES: [&str; 2] = ["module", "function"];
 
 op! {
@@ -28,6 +29,7 @@ op! {
         options: [module: SymbolRef, function: SymbolRef],
         regions: [body: One],
         syntax: (parse_launch, print_launch),
+        upgrade: upgrade_launch,
         prints_custom: |op: Launch, m: &Module| op.arguments(m).is_some(),
         verify: verify_launch,
     }
@@ -94,12 +96,22 @@ fn parse_launch(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
             p.expect(")")?;
         }
     }
+    parse_cooperative(p, state, &[])?;
     let workgroup = parse_attributions(p, "workgroup")?;
     state.set_attr(&mut p.m, WORKGROUP_COUNT, workgroup.len() as i64);
     arguments.extend(workgroup);
     arguments.extend(parse_attributions(p, "private")?);
     state.add_region(p.region(&arguments)?);
     p.attr_dict(state)
+}
+
+/// MLIR after 22 has one more operand field, for a stream. A launch that has none is as it was.
+fn upgrade_launch(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
+    let sizes = state.attr(&p.m, def::SEGMENT_SIZES).and_then(|sizes| p.m.read_attr::<def::I32s>(sizes));
+    if let Some((fields, [0])) = sizes.as_ref().and_then(|sizes| sizes.0.split_at_checked(OPERAND_FIELDS)) {
+        state.set_attr(&mut p.m, def::SEGMENT_SIZES, def::I32s(fields.into()));
+    }
+    Ok(())
 }
 
 fn parse_attributions<'s>(p: &mut Parser<'s>, keyword: &str) -> Result<Vec<Argument<'s>>> {

@@ -1,9 +1,10 @@
 //! Matrices that a subgroup holds and multiplies together.
 
-use spvlower_ir::def::{EnumForm, Rule, TypeClass, TypeDef, Unit};
+use spvlower_ir::def::{Directive, EnumForm, Rule, TypeClass, TypeDef, Unit};
 use spvlower_ir::text::{Parser, Printer};
 use spvlower_ir::*;
 
+use crate::later::CLAUSES;
 use crate::rules::{ANY, INDEX, MEMREF};
 
 /// The part that a matrix plays in `A * B + C`.
@@ -106,6 +107,7 @@ const MATRIX: Rule = Rule::In(&TypeClass {
 
 op! {
     /// Reads a matrix whose rows, or with `transpose` whose columns, lie `lead_dimension` elements apart.
+    /// Those are elements of the memref, whose type need not be that of the matrix.
     pub SubgroupMmaLoadMatrix = "gpu.subgroup_mma_load_matrix" {
         operands: [memref: One(MEMREF), indices: Many(INDEX)],
         results: [result: One(MATRIX)],
@@ -113,7 +115,8 @@ op! {
         options: [transpose: Unit],
         traits: [READS],
         effects: [memref: READ],
-        format: "$memref `[` $indices `]` attr-dict `:` type($memref) `->` type($result)",
+        format: "$memref `[` $indices `]` custom<Clauses>() attr-dict `:` type($memref) `->` type($result)",
+        directives: [CLAUSES],
         verify: |op: SubgroupMmaLoadMatrix, v| verify_access(v, op.memref(v), op.indices(v), op.lead_dimension(v)),
     }
 
@@ -123,7 +126,9 @@ op! {
         attrs: [lead_dimension as "leadDimension": isize],
         options: [transpose: Unit],
         effects: [memref: WRITE],
-        format: "$matrix `,` $memref `[` $indices `]` attr-dict `:` type($matrix) `,` type($memref)",
+        format: "$matrix `,` $memref `[` $indices `]` custom<Clauses>() attr-dict \
+                 `:` type($matrix) `,` type($memref)",
+        directives: [CLAUSES],
         verify: |op: SubgroupMmaStoreMatrix, v| verify_access(v, op.memref(v), op.indices(v), op.lead_dimension(v)),
     }
 
@@ -133,7 +138,9 @@ op! {
         results: [result: One(MATRIX)],
         options: [a_transpose: Unit, b_transpose: Unit],
         traits: [READS],
-        format: "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `,` type($rhs) `->` type($result)",
+        format: "$lhs `,` $rhs `,` $acc custom<Clauses>() attr-dict \
+                 `:` type($lhs) `,` type($rhs) `->` type($result)",
+        directives: [CLAUSES],
         verify: verify_compute,
     }
 
@@ -142,7 +149,8 @@ op! {
         operands: [value: One(ANY)],
         results: [result: One(MATRIX)],
         traits: [PURE],
-        format: "$value attr-dict `:` type($result)",
+        format: "$value attr-dict `:` type($result) custom<Element>()",
+        directives: [Directive::read_only("Element", imply_element)],
         verify: |op: SubgroupMmaConstantMatrix, v| verify_element(v, op.result(v), op.value(v)),
     }
 
@@ -173,6 +181,16 @@ op! {
         format: "$value `,` $matrix `[` $indices `]` attr-dict `:` type($value) `,` type($matrix) `->` type($result)",
         verify: |op: SubgroupMmaInsertThreadLocal, v| verify_element(v, op.matrix(v), op.value(v)),
     }
+}
+
+/// The text does not state the type of a constant matrix's value, which an unknown op may have made.
+fn imply_element(p: &mut Parser<'_>, state: &mut OpState, _: &[&'static str]) -> Result<()> {
+    if let (&[value], &[ty]) = (state.operands("value"), state.results("result"))
+        && let Some(matrix) = MmaMatrix::of(&p.m, ty)
+    {
+        p.imply_type(value, matrix.element);
+    }
+    Ok(())
 }
 
 fn matrix(v: &Verifier<'_>, value: Value) -> Result<MmaMatrix, String> {

@@ -1,15 +1,18 @@
 //! The `gpu` dialect: kernels, what their invocations do together, and the host code that launches them.
 
+mod barrier;
 mod collective;
 mod function;
 mod host;
 mod ids;
+mod kernels;
 mod launch;
 mod matrix;
 
 use spvlower_ir::def::EnumForm;
 use spvlower_ir::{Dialect, enum_attr};
 
+pub use barrier::Barrier;
 pub use collective::*;
 pub use function::*;
 pub use host::*;
@@ -67,9 +70,11 @@ pub static DIALECT: Dialect = Dialect::new(
     ],
 )
 .with_types(&[&ASYNC_TOKEN, &MMA_MATRIX])
+.with_kernels(kernels::MARKERS, kernels::is_kernel)
 .with_attrs(&[&SELECT_OBJECT])
 .with_enums(&[
     AddressSpace::DEF,
+    barrier::BarrierScope::DEF,
     Dimension::DEF,
     ShuffleMode::DEF,
     BroadcastType::DEF,

@@ -10,6 +10,7 @@ use spvlower_ir::def::Rule::{Mask, Same};
 use spvlower_ir::{Dialect, Verdict, Verifier, op};
 
 use crate::arith::FastMath;
+use crate::later::{ROUNDING, upgrade_rounding};
 use crate::rules::{FLOAT_LIKE, INT_LIKE};
 
 /// Declares the ops that come in families, one line each, and lists them with the `other` ops in the dialect.
@@ -188,7 +189,9 @@ op! {
         results: [result: One = Same("a")],
         options: [fastmath: FastMath],
         traits: [PURE, UNIFORM],
-        format: "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
+        format: "$a `,` $b `,` $c custom<Rounding>() (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
+        directives: [ROUNDING],
+        upgrade: upgrade_rounding,
         fold: |op, m| fold::floats(op, m, exact::fma),
     }
 

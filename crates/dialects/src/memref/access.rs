@@ -1,5 +1,6 @@
 //! The ops that read and write memory.
 
+use spvlower_ir::builtin::Unparsed;
 use spvlower_ir::def::{Directive, Effects, Rule};
 use spvlower_ir::text::{Parser, Printer};
 use spvlower_ir::{
@@ -9,6 +10,7 @@ use spvlower_ir::{
 use super::layout::all_agree;
 use super::{expect_alignment, expect_count, expect_same_element, shape_of};
 use crate::arith::AtomicKind;
+use crate::later::{CLAUSES, INVARIANT};
 use crate::rules::{ANY, ANY_MEMREF, INDEX, MEMREF};
 
 op! {
@@ -20,7 +22,8 @@ op! {
         // Invocations that read one address get one value, unless they race with a store.
         traits: [READS, UNIFORM],
         effects: [memref: READ],
-        format: "$memref `[` $indices `]` attr-dict `:` type($memref)",
+        format: "$memref `[` $indices `]` custom<Clauses>() custom<Invariant>() attr-dict `:` type($memref)",
+        directives: [CLAUSES, INVARIANT],
         verify: |op: Load, v: &Verifier<'_>| {
             verify_indices(v, op.memref(v), op.indices(v)).and(expect_alignment(op.alignment(v)))
         },
@@ -31,7 +34,8 @@ op! {
         operands: [value: One(Rule::Element("memref")), memref: One(MEMREF), indices: Many(INDEX)],
         options: [nontemporal: bool, alignment: i64],
         effects: [memref: WRITE],
-        format: "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)",
+        format: "$value `,` $memref `[` $indices `]` custom<Clauses>() attr-dict `:` type($memref)",
+        directives: [CLAUSES],
         verify: |op: Store, v: &Verifier<'_>| {
             verify_indices(v, op.memref(v), op.indices(v)).and(expect_alignment(op.alignment(v)))
         },
@@ -180,7 +184,8 @@ fn verify_generic_atomic(op: GenericAtomicRmw, v: &Verifier<'_>) -> Verdict {
     v.expect_types("arguments", &v.types_of(v.args(body)), &[ty])?;
     let yielded = v.terminator(body).map_or(&[][..], |end| v.operands(end));
     v.expect_types("yielded values", &v.types_of(yielded), &[ty])?;
-    match v.ops(body).find(|&inner| !v.has(inner, Traits::TERMINATOR) && !v.is_removable(inner)) {
+    let has_effects = |op| !v.has(op, Traits::TERMINATOR) && !v.is_removable(op) && !v.is::<Unparsed>(op);
+    match v.ops(body).find(|&inner| has_effects(inner)) {
         Some(inner) => {
             Err(format!("may run its body many times, so that cannot hold `{}`", v.op_name(inner)))
         }
@@ -223,7 +228,9 @@ fn parse_dma_start(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
     p.attr_dict(state)?;
     p.expect(":")?;
     let types = p.types()?;
-    p.expect_types(&memrefs, &types)
+    p.expect_types(&memrefs, &types)?;
+    state.operands("inputs").iter().for_each(|&input| p.imply_type(input, Type::INDEX));
+    Ok(())
 }
 
 fn print_dma_start(op: Op, p: &mut Printer<'_>) {

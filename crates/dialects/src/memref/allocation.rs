@@ -9,6 +9,7 @@ use spvlower_ir::{
 
 use super::layout::is_row_major;
 use super::{expect_alignment, expect_count, expect_same_element, expect_same_space};
+use crate::later::CLAUSES;
 use crate::rules::{ANY, ANY_MEMREF, INDEX, MEMREF};
 
 macro_rules! allocations {
@@ -20,7 +21,8 @@ macro_rules! allocations {
                 results: [memref: One(MEMREF)],
                 options: [alignment: i64],
                 traits: [READS],
-                format: "`(` $dynamic_sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($memref)",
+                format: "`(` $dynamic_sizes `)` (`` `[` $symbols^ `]`)? custom<Clauses>() attr-dict `:` type($memref)",
+                directives: [CLAUSES],
                 verify: verify_allocation,
             }
         )*}
@@ -48,7 +50,8 @@ op! {
         results: [result: One(MEMREF)],
         options: [alignment: i64],
         effects: [source: READ],
-        format: "$source (`(` $size^ `)`)? attr-dict `:` type($source) `to` type($result)",
+        format: "$source (`(` $size^ `)`)? custom<Clauses>() attr-dict `:` type($source) `to` type($result)",
+        directives: [CLAUSES],
         verify: verify_realloc,
     }
 
@@ -70,15 +73,15 @@ op! {
         format: "attr-dict ($results^ `:` type($results))?",
     }
 
-    /// Memory with a name. Its `initial_value` is a dense tensor, or `unit` if it starts undefined; with none,
-    /// it is defined elsewhere.
+    /// Memory with a name. Its `initial_value` is a dense tensor, which may still have to be
+    /// [decoded](Module::decode), or `unit` if it starts undefined; with none, it is defined elsewhere.
     pub Global = "memref.global" {
         attrs: [sym_name: Symbol, ty as "type": Type],
         options: [sym_visibility: Name, initial_value: Attr, constant: Unit, alignment: i64],
-        traits: [SYMBOL],
+        traits: [SYMBOL, DEFERS_CONSTANTS],
         format: "($sym_visibility^)? (`constant` $constant^)? $sym_name `:` $type \
-                 custom<Initial>($initial_value) attr-dict",
-        directives: [Directive { name: "Initial", parse: parse_initial, print: print_initial }],
+                 custom<Initial>($initial_value) custom<Clauses>() attr-dict",
+        directives: [Directive { name: "Initial", parse: parse_initial, print: print_initial }, CLAUSES],
         verify: verify_global,
     }
 
@@ -188,7 +191,7 @@ fn print_initial(op: Op, p: &mut Printer<'_>, fields: &[&'static str]) {
     let Some(initial) = m.attr(op, fields[0]) else { return };
     p.text(" = ");
     match m.attr_kind(initial) {
-        AttrKind::Dense(ty, data) => p.dense_of(*ty, data),
+        AttrKind::Dense(..) | AttrKind::Undecoded(..) => p.elements(initial),
         _ => p.text("uninitialized"),
     }
 }
@@ -200,7 +203,9 @@ fn verify_global(op: Global, v: &Verifier<'_>) -> Verdict {
     }
     match op.initial_value(v).map(|initial| v.attr_kind(initial)) {
         None | Some(AttrKind::Unit) => {}
-        Some(&AttrKind::Dense(given, _)) if v.shape(given) == v.shape(ty) => {
+        Some(&(AttrKind::Dense(given, _) | AttrKind::Undecoded(given, _)))
+            if v.shape(given) == v.shape(ty) =>
+        {
             expect_same_element(v, given, ty)?
         }
         Some(_) => {

@@ -119,6 +119,7 @@ op! {
         traits: [RECURSIVE, SINGLE_BLOCK],
         terminator: Reduce,
         syntax: (syntax::parse_parallel, syntax::print_parallel),
+        upgrade: syntax::upgrade_parallel,
         verify: verify::parallel,
         range: range_in_parallel,
     }
@@ -154,6 +155,7 @@ op! {
         regions: [body: One],
         traits: [RECURSIVE, SINGLE_BLOCK],
         syntax: (syntax::parse_forall, syntax::print_forall),
+        upgrade: syntax::upgrade_forall,
         verify: verify::forall,
     }
 

@@ -8,6 +8,8 @@ use super::*;
 
 const UNSIGNED: &str = "unsignedCmp";
 const NO_INLINE: &str = "no_inline";
+const NO_SHARED_OUTPUTS: &str = "shared outputs are not supported: bufferize this 'scf.forall' first";
+const ONLY_SIGNED: &str = "an 'scf.parallel' is supported only with signed bounds";
 
 /// The operand field and the attribute of the lower bounds, upper bounds and steps of a nest.
 const RANGES: [(&str, &str); 3] =
@@ -240,6 +242,9 @@ pub(super) fn parse_parallel(p: &mut Parser<'_>, state: &mut OpState) -> Result<
 
 #[inline(never)]
 fn parallel_header<'s>(p: &mut Parser<'s>, state: &mut OpState) -> Result<Vec<Argument<'s>>> {
+    if p.peek("unsigned") {
+        return Err(p.unsupported(p.position(), ONLY_SIGNED));
+    }
     let counters = counters(p)?;
     for (word, (field, _)) in RANGE_WORDS.into_iter().zip(RANGES) {
         p.expect(word)?;
@@ -249,6 +254,13 @@ fn parallel_header<'s>(p: &mut Parser<'s>, state: &mut OpState) -> Result<Vec<Ar
     let types = p.optional_result_types()?;
     set_inits(p, state, &mut [], &inits, &types)?;
     Ok(counters)
+}
+
+pub(super) fn upgrade_parallel(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
+    match state.attr(&p.m, UNSIGNED) {
+        Some(_) => Err(p.unsupported(p.op_position(), ONLY_SIGNED)),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn print_parallel(op: Parallel, p: &mut Printer<'_>) {
@@ -298,9 +310,17 @@ fn forall_header<'s>(p: &mut Parser<'s>, state: &mut OpState) -> Result<Vec<Argu
         state.set_attr(&mut p.m, attr, numbers);
     }
     if p.peek("shared_outs") {
-        return Err(p.error("shared outputs are not supported: bufferize this 'scf.forall' first"));
+        return Err(p.unsupported(p.position(), NO_SHARED_OUTPUTS));
     }
     Ok(counters)
+}
+
+pub(super) fn upgrade_forall(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
+    let sizes = state.attr(&p.m, def::SEGMENT_SIZES).and_then(|sizes| p.m.read_attr::<def::I32s>(sizes));
+    match sizes.as_ref().map(|sizes| &sizes.0[..]) {
+        Some(&[_, _, _, outputs]) if outputs > 0 => Err(p.unsupported(p.op_position(), NO_SHARED_OUTPUTS)),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn print_forall(op: Forall, p: &mut Printer<'_>) {

@@ -5,6 +5,7 @@ use spvlower_ir::*;
 
 use super::check::{are_distinct_below, dims, ensure, expect_vector, is_vector, lane_type};
 use super::{MAX_ELEMENTS, POISON_POSITION, fold};
+use crate::later::CLAUSES;
 use crate::memref::{MixedList, mixed};
 use crate::rules::{ANY, INDEX, VECTOR};
 
@@ -56,7 +57,8 @@ op! {
         results: [result: One(VECTOR)],
         attrs: [offsets: ArrayOf<i64>, sizes: ArrayOf<i64>, strides: ArrayOf<i64>],
         traits: [PURE, UNIFORM],
-        format: "$source attr-dict `:` type($source) `to` type($result)",
+        format: "$source custom<Clauses>() attr-dict `:` type($source) `to` type($result)",
+        directives: [CLAUSES],
         verify: verify_extract_slice,
         fold: fold::same_type,
     }
@@ -67,7 +69,8 @@ op! {
         results: [result: One = Rule::Same("dest")],
         attrs: [offsets: ArrayOf<i64>, strides: ArrayOf<i64>],
         traits: [PURE, UNIFORM],
-        format: "$value `,` $dest attr-dict `:` type($value) `into` type($dest)",
+        format: "$value `,` $dest custom<Clauses>() attr-dict `:` type($value) `into` type($dest)",
+        directives: [CLAUSES],
         verify: verify_insert_slice,
         fold: fold::same_type,
     }

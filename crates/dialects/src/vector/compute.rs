@@ -7,6 +7,7 @@ use spvlower_ir::*;
 use super::CombiningKind;
 use super::check::*;
 use crate::arith::FastMath;
+use crate::later::CLAUSES;
 use crate::rules::{ANY, FLOAT_LIKE, VECTOR};
 
 op! {
@@ -55,7 +56,9 @@ op! {
         results: [result: One = Rule::Same("source"), last: One = Rule::Same("initial_value")],
         attrs: [kind: CombiningKind, reduction_dim: i64, inclusive: bool],
         traits: [PURE, UNIFORM],
-        format: "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)",
+        format: "$kind `,` $source `,` $initial_value custom<Clauses>() attr-dict \
+                 `:` type($source) `,` type($initial_value)",
+        directives: [CLAUSES],
         verify: |op: Scan, m: &Verifier| {
             let (source, element) = (op.source(m), lane_type(m, op.source(m)));
             expect_kind(m, op.kind(m), element)?;

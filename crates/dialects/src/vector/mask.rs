@@ -126,6 +126,9 @@ fn verify(op: Mask, m: &Verifier<'_>) -> Verdict {
         ensure(m.next_op(masked) == Some(end), "can mask only one op")?;
         let yields_results = m.results(masked).iter().eq(m.operands(end).iter().copied());
         ensure(yields_results, "must yield the results of the op that it masks")?;
+        if m.is_unknown(masked) {
+            return Ok(());
+        }
         shape = mask_shape(m, masked).ok_or_else(|| format!("cannot mask '{}'", m.op_name(masked)))?;
     }
     if let Some(passthru) = op.passthru(m) {

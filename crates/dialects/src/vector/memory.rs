@@ -4,6 +4,7 @@ use spvlower_ir::def::Rule;
 use spvlower_ir::*;
 
 use super::check::*;
+use crate::later::CLAUSES;
 use crate::rules::{INDEX, INT_LIKE, MEMREF, VECTOR};
 
 op! {
@@ -14,7 +15,8 @@ op! {
         options: [nontemporal: bool, alignment: i64],
         traits: [READS],
         effects: [base: READ],
-        format: "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)",
+        format: "$base `[` $indices `]` custom<Clauses>() attr-dict `:` type($base) `,` type($result)",
+        directives: [CLAUSES],
         verify: |op: Load, m: &Verifier| verify_box(m, op.base(m), op.indices(m).len(), op.result(m)),
     }
 
@@ -23,7 +25,8 @@ op! {
         operands: [value: One(VECTOR), base: One(MEMREF), indices: Many(INDEX)],
         options: [nontemporal: bool, alignment: i64],
         effects: [base: WRITE],
-        format: "$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)",
+        format: "$value `,` $base `[` $indices `]` custom<Clauses>() attr-dict `:` type($base) `,` type($value)",
+        directives: [CLAUSES],
         verify: |op: Store, m: &Verifier| verify_box(m, op.base(m), op.indices(m).len(), op.value(m)),
     }
 
@@ -38,8 +41,9 @@ op! {
         options: [alignment: i64],
         traits: [READS],
         effects: [base: READ],
-        format: "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` \
-                 type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+        format: "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru custom<Clauses>() attr-dict \
+                 `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+        directives: [CLAUSES],
         verify: |op: Gather, m: &Verifier| {
             verify_indexed(m, op.base(m), op.offsets(m).len(), op.indices(m), op.pass_thru(m))
         },
@@ -53,8 +57,9 @@ op! {
         ],
         options: [alignment: i64],
         effects: [base: WRITE],
-        format: "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` \
-                 type($indices) `,` type($mask) `,` type($value)",
+        format: "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $value custom<Clauses>() attr-dict \
+                 `:` type($base) `,` type($indices) `,` type($mask) `,` type($value)",
+        directives: [CLAUSES],
         verify: |op: Scatter, m: &Verifier| {
             verify_indexed(m, op.base(m), op.offsets(m).len(), op.indices(m), op.value(m))
         },
@@ -84,8 +89,9 @@ macro_rules! masked_pairs {
                 options: [alignment: i64],
                 traits: [READS],
                 effects: [base: READ],
-                format: "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
+                format: "$base `[` $indices `]` `,` $mask `,` $pass_thru custom<Clauses>() attr-dict \
                          `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+                directives: [CLAUSES],
                 verify: verify_masked,
             }
 
@@ -94,8 +100,9 @@ macro_rules! masked_pairs {
                 operands: [base: One(MEMREF), indices: Many(INDEX), mask: One(Rule::Mask("value")), value: One(VECTOR)],
                 options: [alignment: i64],
                 effects: [base: WRITE],
-                format: "$base `[` $indices `]` `,` $mask `,` $value attr-dict \
+                format: "$base `[` $indices `]` `,` $mask `,` $value custom<Clauses>() attr-dict \
                          `:` type($base) `,` type($mask) `,` type($value)",
+                directives: [CLAUSES],
                 verify: verify_masked,
             }
         )*}

@@ -7,6 +7,7 @@ mod contract;
 mod fold;
 mod mask;
 mod memory;
+mod print;
 mod transfer;
 
 use spvlower_ir::def::EnumForm;
@@ -20,6 +21,7 @@ pub(crate) use memory::verify_box;
 pub use memory::{
     CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, TypeCast,
 };
+pub use print::{Print, Punctuation};
 pub use transfer::{TransferRead, TransferWrite};
 
 enum_attr! {
@@ -70,6 +72,7 @@ pub static DIALECT: Dialect = Dialect::new(
         MaskedStore::DEF,
         MultiReduction::DEF,
         OuterProduct::DEF,
+        Print::DEF,
         Reduction::DEF,
         Scan::DEF,
         Scatter::DEF,
@@ -85,4 +88,4 @@ pub static DIALECT: Dialect = Dialect::new(
         Yield::DEF,
     ],
 )
-.with_enums(&[CombiningKind::DEF, IteratorType::DEF]);
+.with_enums(&[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF]);

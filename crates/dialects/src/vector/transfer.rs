@@ -72,6 +72,15 @@ fn minor_identity(m: &Module, base: Type, vector: Type) -> AffineMap {
     AffineMap::of_leaves(rank(base), 0, repeated.chain(last))
 }
 
+/// The sizes in `shape` that `map` does not repeat, in the memref's order.
+fn masked_sizes(map: &AffineMap, shape: &[i64]) -> Ints {
+    let along = |(result, &size)| if let AffineNode::Dim(dim) = result { Some((dim, size)) } else { None };
+    let mut sizes: Vec<_> = map.results().zip(shape).filter_map(along).collect();
+    sizes.sort_unstable();
+    // No mask is 0-d.
+    if sizes.is_empty() { Ints::from_elem(1, 1) } else { sizes.iter().map(|each| each.1).collect() }
+}
+
 /// What reads and writes have in common.
 pub(super) struct Transfer {
     op: Op,
@@ -93,14 +102,9 @@ impl Transfer {
 
     /// The sizes of the vector that are not repeats, in the memref's order. `None` if the elements are vectors.
     pub(super) fn mask_shape(&self, m: &Module) -> Option<Ints> {
-        let along =
-            |(result, &size)| if let AffineNode::Dim(dim) = result { Some((dim, size)) } else { None };
-        let mut sizes: Vec<_> = self.map.results().zip(dims(m, self.vector)).filter_map(along).collect();
-        sizes.sort_unstable();
-        // No mask is 0-d.
-        let shape =
-            if sizes.is_empty() { Ints::from_elem(1, 1) } else { sizes.iter().map(|each| each.1).collect() };
-        element_shape(m, m.type_of(self.base)).is_empty().then_some(shape)
+        element_shape(m, m.type_of(self.base))
+            .is_empty()
+            .then(|| masked_sizes(&self.map, dims(m, self.vector)))
     }
 
     fn verify(&self, m: &Module) -> Verdict {
@@ -148,6 +152,7 @@ fn parse_read(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
     let [base_type, vector_type] = parse_rest(p, state)?;
     state.add_results("result", &[vector_type]);
     set_defaults(&mut p.m, state, base_type, vector_type);
+    imply_types(p, state, base_type, vector_type);
     p.expect_types(&[base], &[base_type])
 }
 
@@ -161,6 +166,7 @@ fn parse_write(p: &mut Parser<'_>, state: &mut OpState) -> Result<()> {
         state.add_results("tensor", &[base_type]);
     }
     set_defaults(&mut p.m, state, base_type, vector_type);
+    imply_types(p, state, base_type, vector_type);
     p.expect_types(&[value, base], &[vector_type, base_type])
 }
 
@@ -190,6 +196,20 @@ fn set_defaults(m: &mut Module, state: &mut OpState, base: Type, vector: Type) {
     }
     if state.attr(m, MAP).is_none() {
         state.set_attr(m, MAP, map);
+    }
+}
+
+/// The text states the types of neither the padding nor the mask, which an unknown op may have made.
+fn imply_types(p: &mut Parser<'_>, state: &OpState, base: Type, vector: Type) {
+    if let (&[padding], Some(element)) = (state.operands("padding"), p.m.element_type(base)) {
+        p.imply_type(padding, element);
+    }
+    if let &[mask] = state.operands("mask")
+        && p.m.type_of(mask) == Type::UNKNOWN
+        && let Some(map) = state.attr(&p.m, MAP).and_then(|map| p.m.as_affine_map(map))
+    {
+        let ty = p.m.vector_type(&masked_sizes(map, p.m.shape(vector).unwrap_or_default()), Type::I1);
+        p.imply_type(mask, ty);
     }
 }
 

@@ -6,10 +6,13 @@ mod cf;
 mod complex;
 mod func;
 mod gpu;
+mod host;
 mod index;
+mod later;
 mod math;
 mod memref;
 mod scf;
+mod tensor;
 mod ub;
 mod vector;
 

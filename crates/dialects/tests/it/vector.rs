@@ -103,3 +103,24 @@ fn folds() {
         assert_eq!(folded(body).as_deref(), result, "{body}");
     }
 }
+
+#[test]
+fn print_takes_a_value_punctuation_or_a_string() {
+    let function =
+        |op| format!("func.func @f(%arg0: vector<2xi8>, %arg1: memref<f32>) {{\n    {op}\n    return }}");
+    let forms = [
+        "vector.print %arg0 : vector<2xi8>",
+        "vector.print %arg0 : vector<2xi8> punctuation <no_punctuation>",
+        "vector.print punctuation <open> {a}",
+        r#"vector.print str "one\0A\FF""#,
+    ];
+    for op in forms {
+        assert!(round_trip(&function(op)).contains(&format!("    {op}\n")), "{op}");
+    }
+    assert!(parse(&function("vector.print")).to_string().contains("vector.print punctuation <newline>"));
+    let m = parse(r#"vector.print punctuation #vector.punctuation<newline> str "a\FF""#);
+    let print: spvlower_dialects::vector::Print = m.walk(m.root()).find_map(|op| m.cast(op)).unwrap();
+    assert_eq!(print.text(&m), Some(&b"a\xFF"[..]));
+    refused(&function(r#"vector.print str "a" punctuation <comma>"#), "neither a value nor punctuation");
+    refused(&function("vector.print %arg1 : memref<f32>"), "a number or a vector");
+}
