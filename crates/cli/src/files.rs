@@ -36,6 +36,10 @@ pub fn read_text(path: &Path) -> Outcome<Input<String>> {
         let message = "this is a SPIR-V binary, not text; `translate --deserialize-spirv` reads it";
         return Err(Error::new(Location::Word { file: name, word: 0 }, message).into());
     }
+    if contents.starts_with(b"ML\xEFR") {
+        let message = "this is MLIR bytecode, not text; `mlir-opt IN -o OUT.mlir` writes it as text";
+        return Err(Error::new(Location::Word { file: name, word: 0 }, message).into());
+    }
     let error = match String::from_utf8(contents) {
         Ok(contents) => return Ok(Input { name, contents }),
         Err(error) => error,

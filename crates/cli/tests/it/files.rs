@@ -99,3 +99,13 @@ fn a_symbolic_link_stays_one() {
     assert!(folder.path("link.spv").is_symlink());
     assert_eq!(folder.read("real.spv"), folder.output("compile -"));
 }
+
+#[test]
+fn bytecode_is_named_with_the_way_to_text() {
+    let folder = Folder::new();
+    folder.write("module.mlirbc", b"ML\xEFR\x0DMLIR22.1.0\0");
+    for command in ["compile", "opt"] {
+        let said = "this is MLIR bytecode, not text; `mlir-opt IN -o OUT.mlir`";
+        folder.refuses(&format!("{command} module.mlirbc"), 1, said);
+    }
+}
