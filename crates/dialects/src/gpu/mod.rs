@@ -1,16 +1,19 @@
 //! The `gpu` dialect: kernels, what their invocations do together, and the host code that launches them.
 
+mod barrier;
 mod binary;
 mod collective;
 mod function;
 mod host;
 mod ids;
+mod kernels;
 mod launch;
 mod matrix;
 
 use spvlower_ir::def::EnumForm;
 use spvlower_ir::{Dialect, enum_attr};
 
+pub use barrier::Barrier;
 pub use binary::*;
 pub use collective::*;
 pub use function::*;
@@ -71,8 +74,10 @@ pub static DIALECT: Dialect = Dialect::new(
 )
 .with_types(&[&ASYNC_TOKEN, &MMA_MATRIX])
 .with_attrs(&[&OBJECT, &SELECT_OBJECT])
+.with_kernels(kernels::MARKERS, kernels::is_kernel)
 .with_enums(&[
     AddressSpace::DEF,
+    barrier::BarrierScope::DEF,
     Dimension::DEF,
     ShuffleMode::DEF,
     BroadcastType::DEF,
