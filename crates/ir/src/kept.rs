@@ -38,6 +38,8 @@ pub(crate) struct Kept {
     pub aliases: Vec<(Name, Attr)>,
     /// The value of each resource, with its quotes.
     pub blobs: FxHashMap<Name, Span>,
+    /// Whether any constant was left undecoded.
+    pub has_undecoded: bool,
     /// What each undecoded constant has been decoded to.
     pub decoded: FxHashMap<Attr, Attr>,
     /// The dialects that the parser knew, if it met an op that none of them declares.

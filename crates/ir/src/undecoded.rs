@@ -43,6 +43,11 @@ const ELIDED: &str = "__elided__";
 
 /// Constants that are not decoded yet.
 impl Module {
+    /// Whether the parser left any constant [`Undecoded`](AttrKind::Undecoded). If not, a pass need not look for one.
+    pub fn has_undecoded(&self) -> bool {
+        self.kept.has_undecoded
+    }
+
     /// The [`Dense`](AttrKind::Dense) constant that an [`Undecoded`](AttrKind::Undecoded) one stands for, or any other
     /// attribute itself. It is an error if the elements are missing, malformed or do not fit the type.
     pub fn decode(&mut self, attr: Attr) -> Result<Attr> {

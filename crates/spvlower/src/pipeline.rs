@@ -67,9 +67,11 @@ pub struct Compiler {
 impl Compiler {
     /// A compiler for each module's own `spirv.target_env`, or else for Vulkan 1.1.
     pub fn new() -> Self {
+        let mut parsing = ParseOptions::default();
+        parsing.tolerant = true;
         Self {
             registry: crate::registry(),
-            parsing: ParseOptions::default(),
+            parsing,
             source_passes: PassManager::new(),
             spirv_passes: PassManager::new(),
             launches: InferFromLaunches::default(),
@@ -144,6 +146,14 @@ impl Compiler {
         self
     }
 
+    /// Sets whether [`parse`](Self::parse) leaves large constants as text until a kernel reads them, as
+    /// [`compile_text`](Self::compile_text) and [`build_text`](Self::build_text) always do.
+    #[must_use]
+    pub fn defer_constants(mut self, defers: bool) -> Self {
+        self.parsing.defer_constants = defers;
+        self
+    }
+
     /// Lets text use a dialect of your own.
     #[must_use]
     pub fn dialect(self, dialect: &'static Dialect) -> Self {
@@ -206,7 +216,7 @@ impl Compiler {
 
     /// Compiles MLIR text. Errors call it `file`.
     pub fn compile_text(&self, file: &str, text: impl Into<String>) -> Result<Vec<u32>> {
-        self.write(&self.passes().run(self.parse(file, text)?)?)
+        self.write(&self.passes().run(self.parse_deferring(file, text.into())?)?)
     }
 
     /// Verifies a module, so that a mistake in building it is an error that names the op, and compiles it.
@@ -228,7 +238,7 @@ impl Compiler {
 
     /// As [`build`](Self::build), from MLIR text. Errors call it `file`.
     pub fn build_text(&self, file: &str, text: impl Into<String>) -> Result<Compiled> {
-        self.build_verified(self.parse(file, text)?)
+        self.build_verified(self.parse_deferring(file, text.into())?)
     }
 
     fn build_verified(&self, module: Module) -> Result<Compiled> {
@@ -238,7 +248,13 @@ impl Compiler {
         Ok(Compiled { words, reflection, warnings: lowered.warnings().to_vec() })
     }
 
-    /// Reads and verifies MLIR text. Errors call it `file`.
+    fn parse_deferring(&self, file: &str, text: String) -> Result<Module> {
+        let mut options = self.parsing.clone();
+        options.defer_constants = true;
+        self.registry.parse_with(file, text, &options)
+    }
+
+    /// Reads and verifies MLIR text. Errors call it `file`. Outside its kernels it may have anything of other dialects.
     pub fn parse(&self, file: &str, text: impl Into<String>) -> Result<Module> {
         self.registry.parse_with(file, text, &self.parsing)
     }

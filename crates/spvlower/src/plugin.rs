@@ -13,6 +13,10 @@ impl<P: Pass> Pass for Verified<P> {
     }
 
     fn run(&self, m: &mut Module, op: Op) -> Result<()> {
+        // A user's pass expects to see the elements of every constant. One that cannot be decoded fails where it is read.
+        if m.has_undecoded() {
+            m.walk(op).collect::<Vec<_>>().into_iter().for_each(|each| drop(m.decode_attrs(each)));
+        }
         self.0.run(m, op)?;
         m.verify().map_err(|error| error.note(format!("after `{}`", self.name())))
     }

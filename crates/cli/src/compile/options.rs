@@ -80,6 +80,7 @@ impl CompilerOptions {
     pub fn compiler(&self) -> Compiler {
         let mut compiler = Compiler::new()
             .nesting_limit(crate::NESTING_LIMIT)
+            .defer_constants(true)
             .math(self.math)
             .debug(self.debug)
             .fold_launch_operands(self.fold_launch_operands)

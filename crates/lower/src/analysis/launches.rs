@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spvlower_dialects::{arith, gpu};
-use spvlower_ir::{Attr, AttrKind, Module, Name, Op, SymbolTable, Type, Value};
+use spvlower_ir::{Attr, AttrKind, Module, Op, SymbolTable, Type, Value};
 
 use super::{Ranges, is_kernel};
 
@@ -91,34 +91,32 @@ pub(crate) fn launches(m: &mut Module, root: Op) -> IndexMap<Op, Launches, FxBui
     // The host's `index` has 64 bits, whatever a kernel's has.
     let ranges = Ranges::new(64);
     let (mut found, mut tables) = (IndexMap::<Op, Launches, _>::default(), FxHashMap::default());
+    let mut mentions = m.unknown_symbol_uses(root);
     let mut next = Some(root);
     while let Some(op) = next {
-        for path in mentioned_symbols(m, op) {
-            let Some(kernel) = resolve(m, &mut tables, op, &path).filter(|&named| is_kernel(m, named)) else {
-                continue;
-            };
-            let launch = m.cast(op).map_or_else(Launches::hidden, |launch| Launches::of(m, &ranges, launch));
-            match found.get_mut(&kernel) {
-                Some(earlier) => earlier.include(launch),
-                None => _ = found.insert(kernel, launch),
-            }
-        }
+        let values = m.entries(m.attrs_of(op)).iter().map(|entry| (op, entry.value));
+        mentions.extend(values.filter(|&(_, value)| matches!(m.attr_kind(value), AttrKind::Symbol(..))));
         next = if is_kernel(m, op) { m.walk_past(op, root) } else { m.walk_step(op, root) };
+    }
+    // Any op that names a kernel of another module may launch it.
+    for (op, symbol) in mentions {
+        let Some(kernel) = resolve(m, &mut tables, op, symbol).filter(|&named| is_kernel(m, named)) else {
+            continue;
+        };
+        let launch = m.cast(op).map_or_else(Launches::hidden, |launch| Launches::of(m, &ranges, launch));
+        match found.get_mut(&kernel) {
+            Some(earlier) => earlier.include(launch),
+            None => _ = found.insert(kernel, launch),
+        }
     }
     found
 }
 
-/// The symbols in other modules that `op` names, each as its path. Any op that names a kernel so may launch it.
-fn mentioned_symbols(m: &Module, op: Op) -> Vec<Vec<Name>> {
-    let path = |entry: &spvlower_ir::NamedAttr| match m.attr_kind(entry.value) {
-        AttrKind::Symbol(module, nested) if !nested.is_empty() => Some([&[*module], &nested[..]].concat()),
-        _ => None,
-    };
-    m.entries(m.attrs_of(op)).iter().filter_map(path).collect()
-}
-
-fn resolve(m: &Module, tables: &mut FxHashMap<Op, SymbolTable>, from: Op, path: &[Name]) -> Option<Op> {
-    path.iter().try_fold(m.symbol_scope(from)?, |module, &name| {
+/// The op in another module that `symbol` names.
+fn resolve(m: &Module, tables: &mut FxHashMap<Op, SymbolTable>, from: Op, symbol: Attr) -> Option<Op> {
+    let AttrKind::Symbol(outermost, nested) = m.attr_kind(symbol) else { return None };
+    let scope = m.symbol_scope(from).filter(|_| !nested.is_empty())?;
+    [outermost].into_iter().chain(nested).try_fold(scope, |module, &name| {
         tables.entry(module).or_insert_with(|| SymbolTable::new(m, module)).get(name)
     })
 }

@@ -17,9 +17,8 @@ pub(crate) struct Fence {
 impl Fence {
     /// That of `op`, if it is a barrier. One that names no memory orders all of it.
     pub fn of(m: &Module, op: Op) -> Option<Self> {
-        let named =
-            m.attr(m.cast::<gpu::Barrier>(op)?.op(), "address_spaces").and_then(|all| m.as_array(all));
-        let has = |space| named.is_none_or(|all| all.iter().any(|&each| m.read_attr(each) == Some(space)));
+        let named = m.cast::<gpu::Barrier>(op)?.address_spaces(m);
+        let has = |space| named.as_ref().is_none_or(|all| all.contains(&space));
         Some(Self {
             buffers: has(gpu::AddressSpace::Global),
             workgroup_memory: has(gpu::AddressSpace::Workgroup),

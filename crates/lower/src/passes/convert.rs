@@ -10,6 +10,7 @@ use spvlower_spirv::{AddressingModel, MemoryModel, Target, ops};
 
 use super::finish::{declare_size_constants, finish};
 use super::gpu_modules::ConvertModules;
+use super::tables::decode_used;
 use super::wide_constants::widen;
 use crate::emit::{Lowering, Matcher, Patterns, TypeRule};
 use crate::interface::InterfaceOptions;
@@ -243,6 +244,7 @@ impl ToSpirv {
                 (true, _) => (AddressingModel::Physical32, MemoryModel::OpenCL),
                 (false, _) => (AddressingModel::Logical, MemoryModel::GLSL450),
             };
+        decode_used(m, container)?;
         if self.index_width(&target) == 32 {
             widen(m, container)?;
         }
@@ -299,7 +301,10 @@ impl Pass for ToSpirv {
     fn run(&self, m: &mut Module, op: Op) -> Result<()> {
         match self.is_full {
             true => self.convert_module(m, op).map(drop),
-            false => self.convert(m, op, self.target_of(m, op), Legality::Optional),
+            false => {
+                decode_used(m, op)?;
+                self.convert(m, op, self.target_of(m, op), Legality::Optional)
+            }
         }
     }
 }

@@ -17,6 +17,7 @@ mod outline;
 mod prune;
 mod select;
 mod shared_memory;
+mod tables;
 mod wide_constants;
 
 pub use affine::LowerAffine;
@@ -33,6 +34,7 @@ pub use select::SelectKernels;
 use shared_memory::AllocateSharedMemory;
 use spvlower_ir::{Module, Op, Result};
 use spvlower_rewrite::{PassInfo, PassManager};
+use tables::BufferizeTables;
 
 use crate::analysis::{children, device_modules, is_function};
 
@@ -42,6 +44,7 @@ pub fn all() -> Vec<PassInfo> {
         AllocateSharedMemory::INFO,
         attach_target::INFO,
         binary::INFO,
+        BufferizeTables::INFO,
         DropAssertions::INFO,
         InferFromLaunches::INFO,
         InlineMemRefCalls::INFO,
@@ -62,6 +65,7 @@ pub fn all() -> Vec<PassInfo> {
 pub fn preparation() -> PassManager {
     PassManager::new()
         .then(PruneFunctions)
+        .then(BufferizeTables)
         .then(LowerAffine)
         .then(LiftCfToScf)
         .then(InlineMemRefCalls)

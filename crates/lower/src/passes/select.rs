@@ -124,11 +124,7 @@ impl Pass for SelectKernels {
         // All are taken out first, since one may be inside another's host code.
         modules.iter().for_each(|&module| m.detach(module));
         for &module in &modules {
-            let is_host = |&op: &Op| {
-                m.has(op, Traits::SYMBOL_TABLE)
-                    || m.is::<builtin::Unregistered>(op)
-                    || m.is::<gpu::Binary>(op)
-            };
+            let is_host = |&op: &Op| m.has(op, Traits::SYMBOL_TABLE) || m.is::<gpu::Binary>(op);
             children(m, module).filter(is_host).collect::<Vec<_>>().into_iter().for_each(|op| m.erase(op));
         }
         let module = if let [only] = modules[..] { only } else { merge(m, &modules) };

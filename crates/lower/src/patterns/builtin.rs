@@ -1,5 +1,7 @@
-//! The casts that front ends leave between integers which differ only in signedness. No op reads that from a type.
+//! What front ends leave behind: casts between integers which differ only in signedness, which no op reads from a type,
+//! and tensors that were not bufferized.
 
+use spvlower_dialects::tensor;
 use spvlower_ir::builtin::UnrealizedCast;
 use spvlower_ir::{Type, TypeKind};
 use spvlower_rewrite::Outcome;
@@ -9,6 +11,7 @@ use crate::emit::{Matcher, Patterns};
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     patterns.add(cast);
+    patterns.add(|_: tensor::Extract, _| Err("its tensor is no constant; bufferize it first".into()));
 }
 
 fn cast(op: UnrealizedCast, m: Matcher<'_>) -> Outcome {

@@ -75,6 +75,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn undecoded(&mut self, ty: Type, form: Form, start: usize) -> Attr {
+        self.m.kept.has_undecoded = true;
         self.m.intern_attr(AttrKind::Undecoded(ty, Undecoded { form, loc: Loc::at(start) }))
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use spvlower_dialects::memref;
-use spvlower_ir::{Attr, AttrKind, Module, Name, Op, Type, TypeKind, Value, zero_extend};
+use spvlower_ir::{Attr, AttrKind, DiagnosticKind, Module, Name, Op, Type, TypeKind, Value, zero_extend};
 use spvlower_rewrite::NoMatch;
 use spvlower_spirv::{Capability, StorageClass, types};
 
@@ -20,6 +20,8 @@ const TABLE_LIMIT: u64 = 1 << 21;
 /// An instruction has at most 65,535 words, so a longer constant is cut into rows.
 const LONGEST_CONSTANT: u32 = 65_532;
 const ROW_LENGTH: u32 = 4096;
+/// How many units of a table take as much memory as one op.
+const UNITS_PER_OP: usize = 4;
 
 /// For each module that has been searched, its `memref.global`s by name.
 #[derive(Default)]
@@ -69,6 +71,19 @@ pub(crate) fn global(e: Emitter<'_>, op: memref::GetGlobal) -> Result<Value, NoM
 
 fn define(e: Emitter<'_>, op: memref::Global, bases: &[Value]) -> Result<Defined, NoMatch> {
     let (layout, allocation, values) = e.shared(|b, lowering| plan(b, lowering, op, bases))?;
+    // A splat whose units differ must be written out, so a few bytes of text can ask for megabytes.
+    let is_affordable = e.shared(|b, lowering| {
+        let is_splat =
+            |values| matches!(b.attr_kind(values), AttrKind::Dense(_, scalars) if scalars.len() <= 2);
+        if values.is_some_and(|values| is_splat(values) && !is_one_unit(b, values, &layout, allocation)) {
+            lowering.memory.splat_units += allocation.length as usize;
+        }
+        lowering.memory.splat_units / UNITS_PER_OP <= b.budget_left()
+    });
+    if !is_affordable {
+        let problem = "its table takes the compilation past its budget; make it an argument";
+        return Err(NoMatch::new(problem).with_kind(DiagnosticKind::Budget));
+    }
     let (stem, (array, initial)) = e.build(|b| {
         let table = values.map(|values| table(b, values, &layout, allocation));
         let plain = || (allocation.array_type(b), None);
@@ -97,6 +112,7 @@ fn plan(
             format!("its global is past the limit of {TABLE_LIMIT} values; make it an argument").into()
         );
     }
+
     let is_constant = m.attr(op.op(), "constant").is_some() || !usage.writes;
     let class = global_class(lowering, layout.class, is_constant, values.is_some())?;
     let unit = unit_for(m, &lowering.profile, &layout, class, &usage);
@@ -105,19 +121,28 @@ fn plan(
     Ok((layout, allocation, values))
 }
 
+/// Whether all the units that hold the dense constant `values` are alike.
+fn is_one_unit(m: &Module, values: Attr, layout: &Layout, allocation: Allocation) -> bool {
+    matches!(m.attr_kind(values), AttrKind::Dense(_, scalars) if scalars.len() == 1)
+        && stored_bits(layout.element) <= allocation.unit.element().width()
+}
+
 /// The type and the value of the array that holds the dense constant `values`.
 fn table(m: &mut Module, values: Attr, layout: &Layout, allocation: Allocation) -> (Type, Attr) {
-    let (array, length) = if allocation.length <= LONGEST_CONSTANT {
+    let (scalars, width) = (m.as_elements(values).unwrap_or_default(), allocation.unit.element().width());
+    // The rows of a splat are all one constant, so it stays small in the binary too.
+    let is_splat = is_one_unit(m, values, layout, allocation);
+    let (array, length) = if allocation.length <= if is_splat { ROW_LENGTH } else { LONGEST_CONSTANT } {
         (allocation.array_type(m), allocation.length)
     } else {
         let row = Allocation { length: ROW_LENGTH, ..allocation }.array_type(m);
         let rows = allocation.length.div_ceil(ROW_LENGTH);
         (types::array(m, row, rows, None), rows * ROW_LENGTH)
     };
-    let (scalars, width) = (m.as_elements(values).unwrap_or_default(), allocation.unit.element().width());
     let (shape, element) = (Some([i64::from(length)][..].into()), unit_type(m, allocation.unit));
     let tensor = m.intern_type(TypeKind::Tensor { shape, element, encoding: None });
-    (array, m.elements_attr(tensor, &pack(&scalars, layout.element, width as usize, length as usize)))
+    let units = pack(&scalars, layout.element, width as usize, if is_splat { 1 } else { length as usize });
+    (array, m.elements_attr(tensor, &units))
 }
 
 /// Where a global of the memory space `class` can be.

@@ -46,4 +46,6 @@ pub(crate) struct Memory {
     /// By the pointer to a buffer of the kernel that is being converted.
     aliases: FxHashMap<Value, wide::Aliases>,
     globals: global::Globals,
+    /// The units of the splats that have been written out.
+    splat_units: usize,
 }

@@ -52,6 +52,7 @@ pub(super) fn populate(patterns: &mut Patterns) {
         .add(|_: arith::MulSIExtended, m| m.elementwise_many(|[a, b]| a.widening_mul(b, Extension::Sign)))
         .add(|_: arith::MulUIExtended, m| m.elementwise_many(|[a, b]| a.widening_mul(b, Extension::Zero)))
         .add(|_: arith::AddUIExtended, m| m.elementwise_many(carrying_add))
+        .add(|_: arith::SubUIExtended, m| m.elementwise_many(|[a, b]| [a - b, a.ult(b)]))
         .add(|op: arith::CmpI, m| {
             let predicate = op.predicate(&m);
             m.elementwise(|[a, b]| compare(predicate, a, b))
