@@ -7,6 +7,7 @@ mod canonicalize;
 pub mod cf;
 pub mod complex;
 pub mod eval;
+mod fallible;
 pub mod func;
 pub mod gpu;
 pub mod index;

@@ -300,6 +300,22 @@ impl Module {
         item.and_then(|item| self.read_attr(item)).unwrap_or(Attrs::EMPTY)
     }
 
+    /// Sets one attribute of the argument at `index` of a function. The verifier finds an index past the last.
+    pub fn set_argument_attr(&mut self, function: Op, index: usize, name: &str, value: impl AttrValue) {
+        use crate::text::signature::{ARG_ATTRS, TYPE};
+        let count = self
+            .attr_as(function, TYPE)
+            .and_then(|ty| self.signature(ty))
+            .map_or(0, |(inputs, _)| inputs.len());
+        let mut all: Vec<Attrs> = (0..count.max(index.min(count) + 1))
+            .map(|each| self.item_attrs(function, ARG_ATTRS, each))
+            .collect();
+        let own = &mut all[index.min(count)];
+        *own = self.with_attr(*own, name, value);
+        let all: Params = all.into_iter().map(|attrs| self.to_attr(attrs)).collect();
+        self.set_attr(function, ARG_ATTRS, all);
+    }
+
     /// Replaces all the attributes of `op`.
     #[inline]
     pub fn set_attrs(&mut self, op: Op, attrs: Attrs) {

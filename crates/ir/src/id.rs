@@ -101,6 +101,16 @@ impl ValueRange {
         (index < self.len()).then(|| Value::at(self.start as usize + index))
     }
 
+    /// The values, to destructure, if there are just `N`: `let [sum, count] = results.to_array()?`.
+    pub fn to_array<const N: usize>(self) -> Option<[Value; N]> {
+        (self.len() == N).then(|| std::array::from_fn(|index| Value::at(self.start as usize + index)))
+    }
+
+    /// The values as a list, to index or to pass as a slice.
+    pub fn to_vec(self) -> crate::Values {
+        self.iter().collect()
+    }
+
     /// The values in order.
     #[inline]
     pub fn iter(self) -> <Self as IntoIterator>::IntoIter {

@@ -182,6 +182,11 @@ pub struct InterfaceVarAbi {
 }
 
 impl InterfaceVarAbi {
+    /// Puts the argument at `index` of `kernel` at this set and binding.
+    pub fn bind(m: &mut Module, kernel: impl Into<spvlower_ir::Op>, index: usize, set: u32, binding: u32) {
+        m.set_argument_attr(kernel.into(), index, Self::NAME, Self { set, binding, class: None });
+    }
+
     /// The name that an argument holds it under.
     pub const NAME: &str = "spirv.interface_var_abi";
 }

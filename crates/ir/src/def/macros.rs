@@ -32,7 +32,7 @@
 /// | `operands` | `name: Arity(rule)`, where the arity is `One`, `Opt` or `Many` |
 /// | `results` | `name: Arity(rule)`, whose type the builder takes, or `name: Arity = rule`, whose type is inferred |
 /// | `attrs` | `name: T` or `name as "text": T`, for any [`AttrValue`](crate::def::AttrValue); the builder takes them |
-/// | `options` | the same, for attributes that may be absent; set them with [`Module::set_attr`](crate::Module::set_attr) |
+/// | `options` | the same, for attributes that may be absent; the view's `set_options` sets them |
 /// | `regions`, `successors` | `name: Arity`; the builder makes empty regions and takes the successors |
 /// | `traits` | names of [`Traits`](crate::Traits) |
 /// | `effects` | `operand: READ`, for any of the [`Effects`](crate::def::Effects) on the memory behind an operand field |
@@ -100,7 +100,7 @@ macro_rules! op {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         $vis struct $view($crate::Op);
 
-        #[allow(dead_code, non_camel_case_types, unused_imports, unused_parens, clippy::all)]
+        #[allow(dead_code, missing_debug_implementations, non_camel_case_types, unused_imports, unused_parens, clippy::all)]
         const _: () = {
             use $crate::def::{Arity, AttrField, AttrValue, Field, arity};
 
@@ -155,6 +155,27 @@ macro_rules! op {
                     Self(op)
                 }
             }
+
+            $(
+                /// Sets the optional attributes of one op.
+                $vis struct Options<'m>(&'m mut $crate::Module, $view);
+
+                impl Options<'_> {$(
+                    #[doc = concat!("Sets `", $crate::op!(@name $option $($option_text)?), "`.")]
+                    pub fn $option(self, value: $option_ty) -> Self {
+                        self.0.set_attr(self.1.0, $crate::op!(@name $option $($option_text)?), value);
+                        self
+                    }
+                )*}
+
+                impl $view {
+                    /// Gives a setter with a method for each optional attribute, which may be chained:
+                    $(#[doc = concat!("`", stringify!($option), "`")])*
+                    pub fn set_options(self, m: &mut $crate::Module) -> Options<'_> {
+                        Options(m, self)
+                    }
+                }
+            )?
 
             impl From<$view> for $crate::Op {
                 #[inline]

@@ -149,7 +149,8 @@ impl<'e> Emitter<'e> {
 
     /// A selector that `OpSwitch` takes, and the literal for each of `cases`.
     pub(crate) fn switchable(self, selector: Num<'e>, cases: &[i64]) -> (Value, Vec<i64>) {
-        if self.profile.is_two_words(selector.element()) {
+        if self.profile.is_two_words(selector.element()) || (self.consumer().is_naga && selector.width() > 32)
+        {
             let number =
                 |others, (index, &case)| selector.eq(case).select(self.constant(Element::I32, index), others);
             let numbered = (0i64..).zip(cases).fold(self.constant(Element::I32, -1), number);

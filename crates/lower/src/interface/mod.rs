@@ -237,7 +237,10 @@ impl Context<'_> {
             dynamic_values: Vec::new(),
             block: None,
             has_subgroup_ops: summary.has_subgroup_ops || summary.has_matrices,
-            may_overlap: self.options.may_overlap || m.attr(kernel, InterfaceOptions::MAY_OVERLAP).is_some(),
+            // wgpu refuses a launch in which a buffer that is written overlaps another.
+            may_overlap: (self.options.may_overlap
+                || m.attr(kernel, InterfaceOptions::MAY_OVERLAP).is_some())
+                && !self.profile.consumer.is_naga,
             problems: Vec::new(),
             warnings: Vec::new(),
         };

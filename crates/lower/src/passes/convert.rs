@@ -232,7 +232,7 @@ impl ToSpirv {
 
     /// The target that the ops under `op` are converted for.
     pub(crate) fn target_of(&self, m: &Module, op: Op) -> Target {
-        self.target.clone().or_else(|| Target::of(m, op)).unwrap_or_default()
+        Consumer::usable(self.target.clone().or_else(|| Target::of(m, op)).unwrap_or_default())
     }
 
     /// Replaces `container` with a `spirv.module` that holds what it held, converts that, and returns it.
@@ -283,6 +283,9 @@ impl ToSpirv {
         })?;
         if is_whole {
             finish(m, op, &lowering);
+            if lowering.profile.consumer.is_naga {
+                super::naga::respell(m, op)?;
+            }
         }
         m.set_attachment(lowering.interfaces);
         // Each op of a user's pattern has been checked alone. Whether it may stand where it does shows only now.

@@ -13,6 +13,7 @@ mod lift;
 mod map_spaces;
 mod memory_model;
 mod memrefs;
+mod naga;
 mod outline;
 mod prune;
 mod select;

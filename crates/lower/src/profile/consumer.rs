@@ -1,6 +1,6 @@
 //! Who reads the binary, and what each reader takes. A new consumer is one more row here.
 
-use spvlower_spirv::{ClientApi, Target};
+use spvlower_spirv::{Capability, ClientApi, Target, names};
 
 /// Where extended instructions come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,8 @@ pub(crate) struct Consumer {
     pub has_aliased_bindings: bool,
     /// Whether a store to one lane of a vector in memory is sure to leave the others alone.
     pub has_lane_stores: bool,
+    /// Whether it has `OpUMulExtended` and its signed twin, or instructions for the high half of a product.
+    pub has_wide_products: bool,
     /// Whether naga reads the binary, which takes only a part of SPIR-V.
     pub is_naga: bool,
 }
@@ -63,6 +65,7 @@ const VULKAN: Consumer = Consumer {
     has_push_constants: true,
     has_aliased_bindings: true,
     has_lane_stores: true,
+    has_wide_products: true,
     is_naga: false,
 };
 
@@ -70,6 +73,7 @@ const WGPU: Consumer = Consumer {
     has_push_constants: false,
     has_aliased_bindings: false,
     has_lane_stores: false,
+    has_wide_products: false,
     is_naga: true,
     ..VULKAN
 };
@@ -87,6 +91,7 @@ const OPENCL: Consumer = Consumer {
     has_push_constants: false,
     has_aliased_bindings: false,
     has_lane_stores: false,
+    has_wide_products: true,
     is_naga: false,
 };
 
@@ -97,6 +102,22 @@ impl Consumer {
             ClientApi::WebGpu => &WGPU,
             _ => &VULKAN,
         }
+    }
+
+    /// The part of `target` that its consumer can read. For naga that is SPIR-V 1.3 and what wgpu has features for.
+    pub fn usable(target: Target) -> Target {
+        if !Self::of(&target).is_naga {
+            return target;
+        }
+        let mut usable = Target::wgpu();
+        usable.limits_mut().clone_from(target.limits());
+        let offered = names::WGPU.iter().flat_map(|(_, capabilities)| *capabilities);
+        // wgpu has 16-bit storage only for f16.
+        let is_usable = |&capability: &Capability| {
+            target.has(capability)
+                && (capability != Capability::StorageBuffer16BitAccess || target.has(Capability::Float16))
+        };
+        offered.copied().filter(is_usable).fold(usable, Target::with_capability)
     }
 
     /// The one for `api`, where there is no target.

@@ -146,7 +146,7 @@ pub const WGPU: &[Offer] = &[
     ("SHADER_INT64_ATOMIC_ALL_OPS", &[Int64Atomics]),
     ("SHADER_FLOAT32_ATOMIC", &[AtomicFloat32AddEXT]),
     ("SUBGROUP", &[GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot]),
-    ("SUBGROUP", &[GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformQuad]),
+    ("SUBGROUP", &[GroupNonUniformShuffle, GroupNonUniformShuffleRelative]),
 ];
 
 /// What is needed only by some uses of a capability, or of none. A reflection finds these from the instructions.

@@ -89,7 +89,10 @@ impl Writer<'_> {
         let operands = [self.ty(result)?, self.symbol(name)?, control, self.ty(function.function_type(m))?];
         self.need_to_pass(result, true)?;
         self.body.line = None;
-        self.line(op)?;
+        // naga reads a line only inside a block.
+        if self.options.target.is_none_or(|target| target.api() != crate::ClientApi::WebGpu) {
+            self.line(op)?;
+        }
         self.body.code.put(Opcode::Function, &operands);
         let notes = self.notes(m.attrs_of(op), None, Some(name))?;
         self.annotate(operands[1], &notes)?;

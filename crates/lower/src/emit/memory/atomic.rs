@@ -104,6 +104,8 @@ impl<'e> Place<'e> {
             Element::Float(_) if stored == self.element => {
                 float_instruction(storage.e.target(), stored, Some(kind))
             }
+            // naga takes an atomic's sign from its buffer, whose integers are unsigned.
+            _ if storage.e.consumer().is_naga && matches!(kind, AtomicKind::MaxS | AtomicKind::MinS) => None,
             Element::Int(_) if stored == self.element || kind == AtomicKind::Assign => {
                 integer_instruction(kind)
             }

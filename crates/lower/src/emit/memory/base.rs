@@ -149,7 +149,9 @@ pub(super) fn unit_for(
         let element = if usage.atomics.iter().all(is_direct) { element } else { Element::Int(bits.max(32)) };
         return plain_unit(profile, class, element, 1);
     }
-    match usage.is_shifted {
+    // A narrow store may be an atomic update of its word, and in WGSL a vector cannot be atomic.
+    let needs_scalars = profile.consumer.is_naga && usage.writes && bits < 32;
+    match usage.is_shifted || needs_scalars {
         true if bits > 32 => words,
         true => plain_unit(profile, class, element, 1),
         false => {
@@ -200,8 +202,11 @@ pub(super) fn plain_unit(profile: &Profile, class: StorageClass, element: Elemen
             (element, lanes)
         }
         _ if profile.is_two_words(Element::Int(bits)) => (Element::I32, 2 * lanes),
+        // wgpu's 16-bit storage is for f16 alone.
         _ if bits >= 32
-            || can_store.unwrap_or(profile.promoted(Element::Int(bits)) == Element::Int(bits)) =>
+            || can_store
+                .filter(|_| !profile.consumer.is_naga)
+                .unwrap_or(profile.promoted(Element::Int(bits)) == Element::Int(bits)) =>
         {
             (Element::Int(bits), lanes)
         }

@@ -115,7 +115,15 @@ fn plan(
 
     let is_constant = m.attr(op.op(), "constant").is_some() || !usage.writes;
     let class = global_class(lowering, layout.class, is_constant, values.is_some())?;
-    let unit = unit_for(m, &lowering.profile, &layout, class, &usage);
+    let mut unit = unit_for(m, &lowering.profile, &layout, class, &usage);
+    // naga refuses a constant that is not finite, but not its bits.
+    if let (Some(kind), true) = (layout.element.float_kind(), lowering.profile.consumer.is_naga)
+        && values
+            .and_then(|values| m.as_elements(values))
+            .is_some_and(|all| all.iter().any(|&bits| !kind.decode(bits).is_finite()))
+    {
+        unit = Element::I32.into();
+    }
     let allocation =
         Allocation::new(&layout, class, if values.is_some() { unit.element().into() } else { unit }, span)?;
     Ok((layout, allocation, values))

@@ -26,7 +26,7 @@ impl<'e> Num<'e> {
                 a * b,
                 a.apply(spvlower_spirv::cl(if is_signed { Cl::s_mul_hi } else { Cl::u_mul_hi }), &[b]),
             ],
-            32 => {
+            32 if e.consumer().has_wide_products => {
                 let half = e.value_type(a.ty);
                 let both = e.build(|builder| types::structure(builder, &[(half, None); 2]));
                 let opcode = if is_signed { Opcode::SMulExtended } else { Opcode::UMulExtended };
@@ -34,9 +34,9 @@ impl<'e> Num<'e> {
                 [0, 1].map(|index| e.adopt(a.ty, &[e.extract(product, index, half)]))
             }
             _ => {
-                let [low, high] = long_product(a, b);
-                // Read as unsigned, a negative factor is too great by 2^64.
-                [low, if is_signed { high - (a.sar(63) & b) - (b.sar(63) & a) } else { high }]
+                let [low, high] = if width == 32 { word_product(a, b) } else { long_product(a, b) };
+                // Read as unsigned, a negative factor is too great by two to the width.
+                [low, if is_signed { high - (a.sar(width - 1) & b) - (b.sar(width - 1) & a) } else { high }]
             }
         }
     }
@@ -78,6 +78,14 @@ impl<'e> Num<'e> {
             _ => self.negated_if(self.slt(0)),
         }
     }
+}
+
+/// The unsigned product of two `i32`s, from those of their halves.
+fn word_product<'e>(a: Num<'e>, b: Num<'e>) -> [Num<'e>; 2] {
+    let [[a_low, a_high], [b_low, b_high]] = [a, b].map(|word| [word & 0xFFFF, word >> 16]);
+    let first = a_high * b_low + ((a_low * b_low) >> 16);
+    let second = a_low * b_high + (first & 0xFFFF);
+    [a * b, a_high * b_high + (first >> 16) + (second >> 16)]
 }
 
 /// The unsigned product of two `i64`s, from those of their words.

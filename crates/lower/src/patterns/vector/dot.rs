@@ -58,9 +58,7 @@ fn has_dot_products(m: &Matcher<'_>) -> bool {
     let has = |capability| m.target().has(capability);
     let has_vectors = has(Capability::Int8)
         && (has(Capability::DotProductInput4x8Bit) || has(Capability::DotProductInputAll));
-    has(Capability::DotProduct)
-        && (has(Capability::DotProductInput4x8BitPacked) || has_vectors)
-        && !m.consumer().is_naga
+    has(Capability::DotProduct) && (has(Capability::DotProductInput4x8BitPacked) || has_vectors)
 }
 
 /// One factor of the products, as a [`Space`] goes through it.
