@@ -2,6 +2,7 @@
 
 mod builders;
 mod compiler;
+mod files;
 mod ops_page;
 mod reflection;
 

@@ -128,7 +128,9 @@ impl Group {
         match self {
             Self::Active => target.has(GroupNonUniformArithmetic).then_some(active),
             Self::Cluster(_) => target.has(GroupNonUniformClustered).then_some(active),
-            Self::Whole(_) => (e.consumer().has_opencl_std() && target.has(needed)).then_some(whole),
+            // OpenCL has the further instructions only for whole workgroups.
+Self::Whole(Scope::Subgroup) if needed == Extended => None,
+Self::Whole(_) => (e.consumer().has_opencl_std() && target.has(needed)).then_some(whole),
         }
     }
 }

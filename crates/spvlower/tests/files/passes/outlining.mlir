@@ -1,0 +1,13 @@
+// passes: gpu-kernel-outlining
+func.func @host(%m: memref<8xf32>, %n: index) {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %size = affine.apply affine_map<(d) -> (2 * d)>(%c4)
+  %x = arith.constant 2.0 : f32
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %size, %sy = %c1, %sz = %c1) {
+    memref.store %x, %m[%tx] : memref<8xf32>
+    gpu.terminator
+  }
+  return
+}
