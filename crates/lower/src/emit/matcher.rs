@@ -17,6 +17,8 @@ pub type Rewriter<'a> = convert::Rewriter<'a, Lowering>;
 pub struct Patterns {
     pub(crate) all: convert::Patterns<Lowering>,
     are_built_in: bool,
+    /// The ops whose one built-in pattern only says why they cannot be converted.
+    pub(crate) refusals: Vec<(&'static OpDef, &'static str)>,
 }
 
 impl Patterns {
@@ -40,6 +42,12 @@ impl Patterns {
             false => self.all.add_verified(def, 1, pattern),
         };
         self
+    }
+
+    /// Makes every op of kind `def` an error that gives `reason`.
+    pub(crate) fn refuse(&mut self, def: &'static OpDef, reason: &'static str) {
+        self.refusals.push((def, reason));
+        self.add_for(def, move |_, _| Err(reason.into()));
     }
 
     /// Lets `populate` add patterns that are trusted to make valid ops.

@@ -230,6 +230,12 @@ impl ToSpirv {
         self.patterns.all.covers(def)
     }
 
+    /// Why ops of kind `def` are never converted, if their pattern does nothing but say so.
+    #[doc(hidden)] // For the table of ops in the manual.
+    pub fn refusal(&self, def: &'static spvlower_ir::OpDef) -> Option<&'static str> {
+        self.patterns.refusals.iter().find(|(own, _)| *own == def).map(|&(_, reason)| reason)
+    }
+
     /// The target that the ops under `op` are converted for.
     pub(crate) fn target_of(&self, m: &Module, op: Op) -> Target {
         Consumer::usable(self.target.clone().or_else(|| Target::of(m, op)).unwrap_or_default())

@@ -1,7 +1,7 @@
 //! What front ends leave behind: casts between integers which differ only in signedness, which no op reads from a type,
 //! and tensors that were not bufferized.
 
-use spvlower_dialects::tensor;
+use spvlower_dialects::{tensor, vector};
 use spvlower_ir::builtin::UnrealizedCast;
 use spvlower_ir::{Type, TypeKind};
 use spvlower_rewrite::Outcome;
@@ -11,7 +11,8 @@ use crate::emit::{Matcher, Patterns};
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     patterns.add(cast);
-    patterns.add(|_: tensor::Extract, _| Err("its tensor is no constant; bufferize it first".into()));
+    patterns.refuse(tensor::Extract::DEF, "only a constant tensor can be read; bufferize any other first");
+    patterns.refuse(vector::Print::DEF, "only host code can print so; use `gpu.printf`");
 }
 
 fn cast(op: UnrealizedCast, m: Matcher<'_>) -> Outcome {

@@ -156,7 +156,7 @@ impl Lowering<'_> {
         let controls = [
             (Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve),
             (Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE),
-(Capability::DenormPreserve, ExecutionMode::DenormPreserve),
+            (Capability::DenormPreserve, ExecutionMode::DenormPreserve),
         ];
         for (capability, control) in controls {
             if self.target.has(capability) && self.target.has_extension("SPV_KHR_float_controls") {

@@ -44,8 +44,12 @@ impl Reader<'_> {
         let (m, count) = (&self.m, inst.operands.len());
         let has_only_those = is_value.iter().filter(|&&is_value| is_value).count() == m.operands(made).len();
         // An unknown set is one of the op's values, so the shape would fit the same number in any other set.
-let has_unknown_set = inst.opcode == Opcode::ExtInst && is_value.len() == count;
-if count > Shape::MOST_OPERANDS || inst.info.yields == Yields::Id || !has_only_those || has_unknown_set {
+        let has_unknown_set = inst.opcode == Opcode::ExtInst && is_value.len() == count;
+        if count > Shape::MOST_OPERANDS
+            || inst.info.yields == Yields::Id
+            || !has_only_those
+            || has_unknown_set
+        {
             return;
         }
         let mut fixed = [0; Shape::MOST_OPERANDS];

@@ -158,11 +158,10 @@ const BY_USE: &[Offer] = &[
     ("subgroupSizeControl", &[]),
     ("computeFullSubgroups", &[]),
     ("maintenance4", &[]),
-    
     ("__opencl_c_work_group_collective_functions", &[Groups]),
     ("__opencl_c_atomic_order_acq_rel", &[]),
     ("__opencl_c_atomic_scope_device", &[]),
-("__opencl_c_program_scope_global_variables", &[]),
+    ("__opencl_c_program_scope_global_variables", &[]),
     ("SUBGROUP_BARRIER", &[GroupNonUniform]),
 ];
 
@@ -190,7 +189,7 @@ pub(super) fn capabilities_called(name: &str) -> Option<Vec<Capability>> {
     match ["Float16", "Float32", "Float64"].into_iter().find_map(|width| name.strip_suffix(width)) {
         Some("shaderSignedZeroInfNanPreserve") => offers.push(&[SignedZeroInfNanPreserve]),
         Some("shaderRoundingModeRTE") => offers.push(&[RoundingModeRTE]),
-Some("shaderDenormPreserve") => offers.push(&[DenormPreserve]),
+        Some("shaderDenormPreserve") => offers.push(&[DenormPreserve]),
         _ => {}
     }
     let is_mere_extension = FEATURE_EXTENSIONS.iter().any(|(.., extension)| extension.name == name);

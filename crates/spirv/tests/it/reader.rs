@@ -134,3 +134,33 @@ fn types_and_constants_that_share_their_parts_do_not_explode_in_text() {
     let words = binary(320, body.iter().map(|(opcode, operands)| (*opcode, &operands[..])));
     assert!(text_of(&words).len() < 4 << 20);
 }
+
+#[test]
+fn instructions_with_one_number_in_two_sets_stay_apart() {
+    let string = |text: &str| -> Vec<u32> {
+        let mut bytes = text.as_bytes().to_vec();
+        bytes.resize(text.len() / 4 * 4 + 4, 0);
+        bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    };
+    let [printf, glsl, format] = [(1, "NonSemantic.DebugPrintf"), (2, "GLSL.std.450"), (3, "a")]
+        .map(|(id, name)| [vec![id], string(name)].concat());
+    let words = binary(
+        12,
+        [
+            (Opcode::ExtInstImport, &printf[..]),
+            (Opcode::ExtInstImport, &glsl),
+            (Opcode::String, &format),
+            (Opcode::TypeVoid, &[4]),
+            (Opcode::TypeFloat, &[5, 32]),
+            (Opcode::TypeFunction, &[6, 5, 5]),
+            (Opcode::Function, &[5, 7, 0, 6]),
+            (Opcode::FunctionParameter, &[5, 8]),
+            (Opcode::Label, &[9]),
+            (Opcode::ExtInst, &[4, 10, 1, 1, 3]),
+            (Opcode::ExtInst, &[5, 11, 2, 1, 8]),
+            (Opcode::ReturnValue, &[11]),
+            (Opcode::FunctionEnd, &[]),
+        ],
+    );
+    assert!(text_of(&words).contains("spirv.GL.Round"), "{}", text_of(&words));
+}

@@ -142,10 +142,12 @@ impl Needs {
                 // OpenCL has the subgroup variables in its `Kernel` capability, but not on every device.
                 if variable.built_in(m).is_some_and(|name| m.str(name).contains("Subgroup")) {
                     self.add(Api::OpenCl, "cl_khr_subgroups");
-} else if Pointer::of(m, variable.ty(m)).is_some_and(|own| own.class == StorageClass::CrossWorkgroup) {
-self.add(Api::OpenCl, "__opencl_c_program_scope_global_variables");
-}
-} else if let Some(opcode) = opcode_of(m.def(op)) {
+                } else if Pointer::of(m, variable.ty(m))
+                    .is_some_and(|own| own.class == StorageClass::CrossWorkgroup)
+                {
+                    self.add(Api::OpenCl, "__opencl_c_program_scope_global_variables");
+                }
+            } else if let Some(opcode) = opcode_of(m.def(op)) {
                 self.of_instruction(m, op, opcode);
             }
         }
@@ -217,9 +219,9 @@ self.add(Api::OpenCl, "__opencl_c_program_scope_global_variables");
         let orders = MemorySemantics::ACQUIRE | MemorySemantics::RELEASE | MemorySemantics::ACQUIRE_RELEASE;
         if semantics.is_some_and(|Case::<MemorySemantics>(semantics)| semantics.intersects(orders)) {
             self.add(Api::OpenCl, "__opencl_c_atomic_order_acq_rel");
-if class != StorageClass::Workgroup {
-self.add(Api::OpenCl, "__opencl_c_atomic_scope_device");
-}
+            if class != StorageClass::Workgroup {
+                self.add(Api::OpenCl, "__opencl_c_atomic_scope_device");
+            }
         }
         let place = if class == StorageClass::Workgroup { "Shared" } else { "Buffer" };
         let width = m.bit_width(pointee).unwrap_or(32);

@@ -200,3 +200,44 @@ proptest! {
         }
     }
 }
+
+/// A kernel that sums two series, whose front end fails if asked to.
+fn fallible(module: &mut Module, fails: bool) -> Result<gpu::ModuleOp, &'static str> {
+    let out = module.memref_type(&[], Type::F32);
+    gpu::ModuleOp::try_build_with(&mut module.builder(), "kernels", |b| {
+        let kernel = gpu::Func::try_build_kernel(b, "main", &[Type::F32, out], [1, 1, 1], |b, args| {
+            let [start, end, step] = [0, 8, 1].map(|number| arith::Constant::index(b, number));
+            let series = scf::For::try_build_with(b, start, end, step, &[args[0]; 2], |b, _, carried| {
+                let sum = arith::AddF::build(b, carried[0], carried[1]);
+                sum.set_options(b).fastmath(arith::FastMath::FAST);
+                if fails { Err("no such name") } else { Ok([carried[1], sum.result(b)]) }
+            })?;
+            let [_, last] = series.results(b).to_array().ok_or("a loop has a result for each value")?;
+            assert_eq!(series.results(b).to_vec()[1], last);
+            memref::Store::emit(b, last, args[1], &[]);
+            Ok::<_, &str>(())
+        })?;
+        spvlower::spirv::InterfaceVarAbi::bind(b, kernel, 1, 2, 5);
+        b.set_argument_attr(
+            kernel.op(),
+            0,
+            spvlower::InterfaceOptions::AS_PUSH_CONSTANT,
+            spvlower::ir::def::Unit,
+        );
+        Ok(())
+    })
+}
+
+#[test]
+fn a_body_may_fail_and_leaves_nothing_behind() {
+    use spvlower::reflect::Slot;
+    let mut module = Module::new();
+    assert_eq!(fallible(&mut module, true), Err("no such name"));
+    assert_eq!(module.to_string(), Module::new().to_string());
+
+    fallible(&mut module, false).unwrap();
+    assert!(module.to_string().contains("fastmath<fast>"));
+    let entry = Compiler::new().build(module).unwrap().reflection.entry_points.remove(0);
+    let slots: Vec<_> = entry.arguments.iter().map(|argument| argument.slot).collect();
+    assert_eq!(slots, [Slot::PushConstant { offset: 0 }, Slot::StorageBuffer { set: 2, binding: 5 }]);
+}

@@ -2,9 +2,12 @@
 
 mod builders;
 mod compiler;
+mod diagnostics;
 mod files;
 mod ops_page;
 mod reflection;
+mod released;
+mod targets;
 
 /// A module with one kernel, `main`. In `body`, `%i` is the global id.
 fn kernel(arguments: &str, body: &str) -> String {

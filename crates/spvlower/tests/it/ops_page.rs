@@ -11,15 +11,17 @@ const COMMAND: &str = "SPVLOWER_UPDATE=1 cargo test -p spvlower --test it ops_pa
 
 const COMPILED: &str = "Compiled";
 const PART: &str = "Parts of other ops";
-const READ: &str = "Only read and printed";
+const READ: &str = "Only in host code";
 
 fn group(conversion: &ToSpirv, def: &'static OpDef) -> &'static str {
     let is_part = def.has(Traits::TERMINATOR);
     match def.name() {
+        _ if conversion.refusal(def).is_some() => "",
         _ if conversion.covers(def) => COMPILED,
         _ if is_part => PART,
         // Passes deal with these before the conversion.
-        name if name == "gpu.module" || def.is_in("affine") => COMPILED,
+        "gpu.module" | "gpu.launch" => COMPILED,
+        _ if def.is_in("affine") => COMPILED,
         _ => READ,
     }
 }
@@ -34,6 +36,15 @@ fn section(page: &mut String, conversion: &ToSpirv, dialect: &Dialect) -> std::f
             writeln!(page, "| {heading} | `{}` |", names.join("`, `"))?;
         }
     }
+    for def in dialect.ops() {
+        if let Some(reason) = conversion.refusal(def) {
+            writeln!(
+                page,
+                "| Refused in a kernel | `{}`: {reason} |",
+                &def.name()[dialect.name().len() + 1..]
+            )?;
+        }
+    }
     Ok(())
 }
 
@@ -42,8 +53,9 @@ fn the_page_is_up_to_date() {
     let mut page = format!(
         "# Source ops\n\n\
          Each op has MLIR 22's syntax, custom and generic, and its meaning. A compiled op that a target cannot do, for some\n\
-         type or in some place, is an error that says why. An op that is only read may stand in host code, which `compile`\n\
-         drops. The `spirv` dialect holds every instruction of SPIR-V, and its ops may be mixed with these.\n\n\
+         type or in some place, is an error that says why. `compile` drops host code, and `run` runs it. Where a\n\
+         refusal names a pass or an exception, `compile` runs that pass first.\n\
+         The `spirv` dialect holds every instruction of SPIR-V, and its ops may be mixed with these.\n\n\
          `{COMMAND}` writes this page.\n"
     );
     let conversion = ToSpirv::all();

@@ -196,3 +196,88 @@ fn opencl_groups_and_subgroups_are_told_apart() {
     assert_eq!(sum("gpu.subgroup_reduce add %x uniform"), ["cl_khr_subgroups"]);
     assert_eq!(needs("%y = gpu.lane_id"), ["cl_khr_subgroups"]);
 }
+
+#[test]
+fn a_kernel_states_the_subgroups_that_it_needs() {
+    let on = |target: &str, op: &str| {
+        let body = format!("{op}\nmemref.store %y, %m[] : memref<i32>");
+        reflect(target, &kernel("%x: i32, %m: memref<i32>", &body))
+    };
+    let clustered = "%y = gpu.subgroup_reduce add %x cluster(size = 32) : (i32) -> i32";
+    assert_eq!(
+        on("vulkan1.1+GroupNonUniformClustered", clustered).entry_points[0].min_subgroup_size,
+        Some(32)
+    );
+    let rotated = on("vulkan1.4", "%y, %valid = gpu.rotate %x, 1, 4 : i32");
+    assert_eq!(rotated.entry_points[0].min_subgroup_size, Some(4));
+    assert_eq!(rotated.device.features, ["shaderSubgroupRotate", "shaderSubgroupRotateClustered"]);
+    let broadcast =
+        on("vulkan1.2+GroupNonUniformBallot", "%y = gpu.subgroup_broadcast %x, specific_lane %x : i32");
+    assert_eq!(broadcast.device.features, ["subgroupBroadcastDynamicId"]);
+    let elected = on(
+        "spirv1.3+Kernel+Addresses+Int64+GroupNonUniformArithmetic",
+        "%y = gpu.all_reduce xor %x {} : (i32) -> i32",
+    );
+    assert!(elected.device.extensions.contains(&"cl_khr_subgroup_non_uniform_vote".into()));
+}
+
+#[test]
+fn matrices_need_full_subgroups() {
+    let matrix = "!gpu.mma_matrix<16x16xf32, \"COp\">";
+    let body = format!(
+        "%c = gpu.subgroup_mma_constant_matrix %x : {matrix}
+         gpu.subgroup_mma_store_matrix %c, %m[%i, %i] {{leadDimension = 16 : index}} : {matrix}, memref<16x16xf32>"
+    );
+    let text = kernel("%x: f32, %m: memref<16x16xf32>", &body);
+    let target = "vulkan1.2+CooperativeMatrixKHR+VulkanMemoryModel+subgroup_size=32";
+    let reflection = reflect(target, &text.replace("4, 2, 1", "64, 1, 1"));
+    assert!(reflection.entry_points[0].full_subgroups);
+    assert!(reflection.device.features.contains(&"computeFullSubgroups".into()));
+    let error = Compiler::new().target(target.parse().unwrap()).compile_text("test.mlir", text).unwrap_err();
+    assert!(error.to_string().contains("a multiple of that along x"), "{error}");
+}
+
+#[test]
+fn limits_have_the_names_of_each_api() {
+    let arguments = "%a: memref<?x8xf32>, %b: memref<100xf32>, %c: i8, %d: i32, %e: memref<4xi32>";
+    let body = "%bytes = memref.alloc() : memref<5xi32, 3>
+        %rows = memref.alloc() : memref<2xvector<4xi32>, 3>
+        %row = vector.broadcast %d : i32 to vector<4xi32>
+        memref.store %d, %bytes[%i] : memref<5xi32, 3>
+        memref.store %row, %rows[%i] : memref<2xvector<4xi32>, 3>";
+    let needs = |target, names: &[&str]| {
+        let entry = reflect(target, &kernel(arguments, body)).entry_points.remove(0);
+        assert_eq!(entry.workgroup_memory, 52);
+        names.iter().map(|&name| entry.limits[name]).collect::<Vec<_>>()
+    };
+    let vulkan =
+        ["maxPerStageDescriptorStorageBuffers", "maxStorageBufferRange", "maxComputeSharedMemorySize"];
+    assert_eq!(needs("vulkan1.1", &vulkan), [5, 400, 64]);
+    let wgpu = [
+        "max_uniform_buffers_per_shader_stage",
+        "max_uniform_buffer_binding_size",
+        "max_bindings_per_bind_group",
+    ];
+    assert_eq!(needs("wgpu", &wgpu), [1, 16, 6]);
+    assert_eq!(
+        needs("opencl1.2", &["CL_DEVICE_MAX_PARAMETER_SIZE", "CL_DEVICE_MAX_WORK_GROUP_SIZE"]),
+        [40, 8]
+    );
+}
+
+#[test]
+fn every_kernel_gets_a_name_of_its_own_and_keeps_its_symbol() {
+    let text = kernel("", "")
+        + &kernel("", "").replace("@kernels", "@\"o-ther\"")
+        + &kernel("", "").replace("@kernels", "@third").replace("@main", "@own");
+    let entries = reflect("vulkan1.1", &text).entry_points;
+    let named: Vec<_> = entries.iter().map(|entry| (&*entry.name, entry.symbol.join("::"))).collect();
+    assert_eq!(
+        named,
+        [
+            ("kernels_main", "kernels::main".into()),
+            ("o_ther_main", "o-ther::main".into()),
+            ("own", "third::own".into())
+        ]
+    );
+}

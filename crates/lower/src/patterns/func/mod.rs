@@ -22,7 +22,10 @@ const MEMBER_LIMIT: usize = 16383;
 
 pub(crate) fn populate(patterns: &mut Patterns) {
     patterns.add(function).add(call).add_for(func::Return::DEF, lower_return);
-    patterns.add(|_: func::CallIndirect, _| Err("SPIR-V has no function pointers".into()));
+    patterns.refuse(
+        func::CallIndirect::DEF,
+        "SPIR-V has no function pointers, so only a `func.constant` can be called",
+    );
 }
 
 /// The SPIR-V values that stand for the source values `olds`, one after another.

@@ -33,7 +33,7 @@ pub(super) fn populate(patterns: &mut Patterns) {
     for def in
         [gpu::ClusterId::DEF, gpu::ClusterBlockId::DEF, gpu::ClusterDim::DEF, gpu::ClusterDimBlocks::DEF]
     {
-        patterns.add_for(def, |_, _| Err("SPIR-V has no clusters of workgroups".into()));
+        patterns.refuse(def, "SPIR-V has no clusters of workgroups");
     }
 }
 

@@ -27,7 +27,8 @@ pub(crate) fn populate(patterns: &mut Patterns) {
         let fence = Fence::of(&m, op).ok_or("it is no barrier")?;
         m.emit(|e| e.barrier(fence))
     });
-    patterns.add(|_: gpu::DynamicSharedMemory, _| {
-        Err("SPIR-V fixes the size of workgroup memory, so the pass `allocate-shared-memory` must find it first".into())
-    });
+    patterns.refuse(
+        gpu::DynamicSharedMemory::DEF,
+        "SPIR-V fixes the size of workgroup memory, so the pass `allocate-shared-memory` must find it first",
+    );
 }

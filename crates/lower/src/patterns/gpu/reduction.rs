@@ -129,8 +129,8 @@ impl Group {
             Self::Active => target.has(GroupNonUniformArithmetic).then_some(active),
             Self::Cluster(_) => target.has(GroupNonUniformClustered).then_some(active),
             // OpenCL has the further instructions only for whole workgroups.
-Self::Whole(Scope::Subgroup) if needed == Extended => None,
-Self::Whole(_) => (e.consumer().has_opencl_std() && target.has(needed)).then_some(whole),
+            Self::Whole(Scope::Subgroup) if needed == Extended => None,
+            Self::Whole(_) => (e.consumer().has_opencl_std() && target.has(needed)).then_some(whole),
         }
     }
 }
