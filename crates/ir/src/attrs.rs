@@ -163,7 +163,11 @@ impl Module {
     }
 
     fn intern_several_attrs(&mut self, entries: &mut [NamedAttr]) -> Attrs {
-        entries.sort_by(|a, b| self.str(a.name).cmp(self.str(b.name)));
+        let order = |a: &NamedAttr, b: &NamedAttr| self.str(a.name).cmp(self.str(b.name));
+        if entries.is_sorted_by(|a, b| order(a, b).is_lt()) {
+            return self.attr_sets.intern_ref(&*entries);
+        }
+        entries.sort_by(order);
         let same_name = |a: &NamedAttr, b: &NamedAttr| a.name == b.name;
         let unique: SmallVec<[NamedAttr; 4]> =
             entries.chunk_by(same_name).filter_map(|run| run.last().copied()).collect();

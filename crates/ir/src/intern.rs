@@ -15,24 +15,23 @@ pub(crate) struct Interner<I, T> {
     table: HashTable<I>,
 }
 
-impl<I, T> Default for Interner<I, T> {
-    fn default() -> Self {
-        Self { items: Arena::default(), table: HashTable::new() }
-    }
-}
-
 impl<I: Id, T: Hash + Eq> Interner<I, T> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { items: Arena::with_capacity(capacity), table: HashTable::with_capacity(capacity) }
+    }
+
     #[inline]
-    pub fn find<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<I>
+    fn find_hashed<Q: Eq + ?Sized>(&self, hash: u64, key: &Q) -> Option<I>
     where
         T: Borrow<Q>,
     {
-        self.table.find(FxBuildHasher.hash_one(key), |&id| self.items[id].borrow() == key).copied()
+        self.table.find(hash, |&id| self.items[id].borrow() == key).copied()
     }
 
     #[inline]
     pub fn intern(&mut self, item: T) -> I {
-        self.find(&item).unwrap_or_else(|| self.insert(item))
+        let hash = FxBuildHasher.hash_one(&item);
+        self.find_hashed(hash, &item).unwrap_or_else(|| self.insert(hash, item))
     }
 
     /// Copies `key` only if it is new.
@@ -41,11 +40,11 @@ impl<I: Id, T: Hash + Eq> Interner<I, T> {
     where
         T: Borrow<Q> + From<&'k Q>,
     {
-        self.find(key).unwrap_or_else(|| self.insert(key.into()))
+        let hash = FxBuildHasher.hash_one(key);
+        self.find_hashed(hash, key).unwrap_or_else(|| self.insert(hash, key.into()))
     }
 
-    fn insert(&mut self, item: T) -> I {
-        let hash = FxBuildHasher.hash_one(&item);
+    fn insert(&mut self, hash: u64, item: T) -> I {
         let id = self.items.push(item);
         self.table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&self.items[id]));
         id

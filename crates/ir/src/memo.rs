@@ -52,7 +52,7 @@ pub(crate) struct Memo<T>(Vec<Option<(Key, T)>>);
 impl<T: Clone> Memo<T> {
     /// A cache that suits the size of `m`.
     pub fn new(m: &Module) -> Self {
-        Memo(vec![None; (m.op_bound() / 16).min(4096).next_power_of_two()])
+        Memo(vec![None; (m.op_bound() / 2).min(4096).next_power_of_two()])
     }
 
     #[inline]

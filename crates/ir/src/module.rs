@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -32,8 +33,8 @@ pub struct Module {
     pub(crate) types: Interner<Type, TypeKind>,
     pub(crate) type_bodies: FxHashMap<Type, Params>,
     pub(crate) attrs: Interner<Attr, AttrKind>,
-    pub(crate) attr_sets: Interner<Attrs, Box<[NamedAttr]>>,
-    pub(crate) names: Interner<Name, Box<str>>,
+    pub(crate) attr_sets: Interner<Attrs, SmallVec<[NamedAttr; 2]>>,
+    pub(crate) names: Interner<Name, CompactString>,
     pub(crate) locations: Locations,
     pub(crate) kept: Kept,
     pub(crate) compilation: Compilation,
@@ -135,19 +136,20 @@ impl Module {
 
     /// A module whose root is an empty `builtin.module`.
     pub fn new() -> Self {
+        // There is room for a small kernel and what it is lowered to. Growing to that costs a fifth of compiling it.
         let mut module = Self {
-            ops: Arena::default(),
-            values: Arena::default(),
-            operands: Vec::new(),
-            uses: Arena::default(),
-            nests: Arena::default(),
-            blocks: Arena::default(),
-            regions: Arena::default(),
+            ops: Arena::with_capacity(128),
+            values: Arena::with_capacity(128),
+            operands: Vec::with_capacity(128),
+            uses: Arena::with_capacity(128),
+            nests: Arena::with_capacity(16),
+            blocks: Arena::with_capacity(16),
+            regions: Arena::with_capacity(16),
             types: Type::predefined(),
             type_bodies: FxHashMap::default(),
-            attrs: Interner::default(),
-            attr_sets: Interner::default(),
-            names: Interner::default(),
+            attrs: Interner::with_capacity(112),
+            attr_sets: Interner::with_capacity(112),
+            names: Interner::with_capacity(56),
             locations: Locations::default(),
             kept: Kept::default(),
             compilation: Compilation::default(),
@@ -155,7 +157,7 @@ impl Module {
             root: Op::at(0),
             nesting_limit: Self::DEFAULT_NESTING_LIMIT,
         };
-        module.attr_sets.intern(Box::default());
+        module.attr_sets.intern(SmallVec::new());
         module.root = module.create_op(builtin::ModuleOp::DEF, Loc::UNKNOWN, &[], &[], Attrs::EMPTY);
         let region = module.add_region(module.root);
         module.add_block(region, &[]);
@@ -216,6 +218,14 @@ impl Module {
     /// Every attribute that has been interned so far, whether or not an op has it.
     pub fn all_attrs(&self) -> impl Iterator<Item = Attr> + use<> {
         (0..self.attrs.len()).map(Attr::at)
+    }
+
+    /// Makes room for about so many more ops, so that making them need not move those that there are.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.operands.reserve(2 * ops);
+        self.uses.reserve(2 * ops);
     }
 
     /// False if no op of any of these kinds has ever been made here, so that a pass need not look for one.

@@ -73,7 +73,7 @@ macro_rules! predefined {
             $(#[doc = concat!("`", $text, "`, in every module.")] pub const $name: Self = Self::at($index);)*
 
             pub(crate) fn predefined() -> Interner<Type, TypeKind> {
-                let mut types = Interner::default();
+                let mut types = Interner::with_capacity(56);
                 $(types.intern($kind);)*
                 types
             }

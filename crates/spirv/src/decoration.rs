@@ -3,6 +3,7 @@
 //! A decoration is an attribute with its name in snake case: `no_contraction`, `location = 0 : i32`. One that
 //! cannot be, because it is repeated or its name is taken, goes into the list [`LIST`].
 
+use smallvec::SmallVec;
 use spvlower_ir::{Attr, AttrKind, Attrs, Module, NamedAttr, Params};
 
 use crate::attrs::{CACHE_CONTROL_LOAD, CACHE_CONTROL_STORE, LINKAGE};
@@ -68,7 +69,7 @@ fn pack(m: &mut Module, decoration: &Enumerant, parameters: &[Attr]) -> Attr {
 /// Gathers the decorations and names of one thing into attributes.
 #[derive(Default)]
 pub(crate) struct Gathered {
-    entries: Vec<NamedAttr>,
+    entries: SmallVec<[NamedAttr; 4]>,
     list: Vec<Attr>,
     pub names: Params,
 }
@@ -117,6 +118,8 @@ impl Annotations {
             let name = m.str(entry.name);
             match name.strip_prefix(ARGUMENT_PREFIX).unwrap_or(name) {
                 _ if instruction.is_some_and(|instruction| items::holds(instruction, name)) => {}
+                // Every symbol has these, and no decoration is called so.
+                "sym_name" | "type" | "function_type" | "function_control" => {}
                 NAME => found.names.extend_from_slice(elements(m, &entry.value)),
                 ARGUMENT_DECORATION => found.decorations.push(items::of_list(m, decoration, [entry.value])?),
                 LIST => {

@@ -10,6 +10,9 @@ pub(crate) fn check_fields(m: &Module, op: Op) -> Verdict {
         check_counts(m, op, def)?;
     }
     check_attrs(m, op, def)?;
+    if def.operands.is_empty() && def.results.is_empty() {
+        return Ok(());
+    }
     let plan = def.plan();
     for (index, (field, &link)) in def.operands.iter().zip(&plan.operand_links).enumerate() {
         if !matches!(field.rule, Rule::Any) {

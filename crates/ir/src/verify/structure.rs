@@ -15,7 +15,7 @@ pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
         level_of: vec![0; m.regions.len()],
         passed_in: vec![None; m.value_bound()],
         shown_to: vec![None; m.block_bound()],
-        with_own_checks: Vec::new(),
+        with_own_checks: Vec::with_capacity(128),
         seen: Memo::new(m),
     };
     walk.op(m.root())?;

@@ -87,7 +87,8 @@ impl Family {
 #[derive(Clone)]
 pub struct ToSpirv {
     name: &'static str,
-    patterns: Patterns,
+    /// Shared, since a pipeline copies its passes for each compilation.
+    patterns: Arc<Patterns>,
     rules: Vec<TypeRule>,
     target: Option<Target>,
     math: MathTier,
@@ -127,7 +128,7 @@ impl ToSpirv {
     pub fn partial() -> Self {
         Self {
             name: "convert-to-spirv",
-            patterns: Patterns::default(),
+            patterns: Arc::default(),
             rules: Vec::new(),
             target: None,
             math: MathTier::Default,
@@ -145,7 +146,7 @@ impl ToSpirv {
     }
 
     pub(super) fn with_every_family(mut self) -> Self {
-        self.patterns.add_built_in(crate::patterns::builtin::populate);
+        Arc::make_mut(&mut self.patterns).add_built_in(crate::patterns::builtin::populate);
         Family::ALL.iter().fold(self, |pass, &family| pass.family(family))
     }
 
@@ -186,14 +187,14 @@ impl ToSpirv {
         mut self,
         pattern: impl Fn(T, Matcher<'_>) -> Outcome + Send + Sync + 'static,
     ) -> Self {
-        self.patterns.add(pattern);
+        Arc::make_mut(&mut self.patterns).add(pattern);
         self
     }
 
     /// Lets `populate` add patterns.
     #[must_use]
     pub fn patterns(mut self, populate: impl FnOnce(&mut Patterns)) -> Self {
-        populate(&mut self.patterns);
+        populate(Arc::make_mut(&mut self.patterns));
         self
     }
 
@@ -279,6 +280,8 @@ impl ToSpirv {
     fn convert(&self, m: &mut Module, op: Op, target: Target, others: Legality) -> Result<()> {
         let index_width = self.index_width(&target);
         let profile = Profile::new(m, target, self.math, index_width, self.emulates_narrow);
+        // A source op becomes about two.
+        m.reserve(if self.is_full { 2 * m.op_bound() } else { 0 });
         let mut lowering = Lowering::new(m, op, profile, self.interface, self.rules.clone());
         let is_whole = m.is::<ops::ModuleOp>(op);
         lowering.size_constants = is_whole.then(|| declare_size_constants(m, op, &lowering)).flatten();

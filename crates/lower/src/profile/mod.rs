@@ -64,8 +64,16 @@ pub(crate) struct Profile {
     value_types: [[Type; NumType::MAX_LANES]; COMPUTED_TYPES.len()],
 }
 
-const COMPUTED_TYPES: [Type; 8] =
-    [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::F32, Type::F64];
+const COMPUTED_TYPES: [(Type, Option<Capability>); 8] = [
+    (Type::I1, None),
+    (Type::I8, Some(Capability::Int8)),
+    (Type::I16, Some(Capability::Int16)),
+    (Type::I32, None),
+    (Type::I64, Some(Capability::Int64)),
+    (Type::F16, Some(Capability::Float16)),
+    (Type::F32, None),
+    (Type::F64, None),
+];
 
 impl Profile {
     pub fn new(
@@ -75,8 +83,10 @@ impl Profile {
         index_width: u32,
         emulates_narrow: bool,
     ) -> Self {
-        let value_types = COMPUTED_TYPES.map(|scalar| {
+        let value_types = COMPUTED_TYPES.map(|(scalar, capability)| {
             std::array::from_fn(|extra| match extra {
+                // Nothing is computed in a type that the target lacks.
+                _ if capability.is_some_and(|capability| !target.has(capability)) => scalar,
                 0 => scalar,
                 _ => m.vector_type(&[extra as i64 + 1], scalar),
             })
@@ -98,7 +108,9 @@ impl Profile {
             value_types,
             target,
         };
-        for ty in COMPUTED_TYPES.into_iter().filter(|&ty| ty != Type::F64).chain([Type::INDEX]) {
+        for ty in
+            COMPUTED_TYPES.map(|(ty, _)| ty).into_iter().filter(|&ty| ty != Type::F64).chain([Type::INDEX])
+        {
             profile.scalars[ty.index()] = profile.split(m, ty).ok().map(Chunks::element);
         }
         profile

@@ -279,7 +279,12 @@ impl Kind {
     }
 
     fn position(self, value: u32) -> Option<usize> {
-        self.enumerants().binary_search_by_key(&value, |enumerant| enumerant.value).ok()
+        // The common ones are numbered from 0, with few gaps.
+        let enumerants = self.enumerants();
+        let near = &enumerants[..enumerants.len().min((value as usize).saturating_add(1))];
+        let is_it = |enumerant: &Enumerant| enumerant.value == value;
+        let guess = (near.len().saturating_sub(3)..near.len()).rev().find(|&at| is_it(&near[at]));
+        guess.or_else(|| near.binary_search_by_key(&value, |enumerant| enumerant.value).ok())
     }
 
     pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
@@ -356,8 +361,17 @@ pub(crate) fn decoration_attribute(decoration: u32) -> Option<&'static str> {
 
 /// The inverse of [`decoration_attribute`].
 pub(crate) fn decoration_named(attribute: &str) -> Option<&'static Enumerant> {
-    let is_it = |own: &Span| usize::from(own.1) == attribute.len() && own.text() == attribute;
-    let at = DECORATION_ATTRIBUTES.iter().position(is_it)?;
+    /// The length of each name, side by side, so that many are passed over at once.
+    const LENGTHS: [u8; DECORATION_ATTRIBUTES.len()] = {
+        let (mut lengths, mut at) = ([0; DECORATION_ATTRIBUTES.len()], 0);
+        while at < lengths.len() {
+            lengths[at] = DECORATION_ATTRIBUTES[at].1 as u8;
+            at += 1;
+        }
+        lengths
+    };
+    let mut as_long = memchr::memchr_iter(attribute.len() as u8, &LENGTHS);
+    let at = as_long.find(|&at| DECORATION_ATTRIBUTES[at].text() == attribute)?;
     Some(&Kind::Decoration.enumerants()[at])
 }
 

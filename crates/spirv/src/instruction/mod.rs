@@ -152,6 +152,12 @@ fn define(index: usize) -> Box<Defined> {
     Box::new(Defined { def, form, plain_operands: plain_operands(instruction.slots()) })
 }
 
+/// Whether the instruction `def` may have `count` operands that are all plain ids, so that it needs no attribute.
+#[inline]
+pub(crate) fn takes_only_values(def: &OpDef, count: usize) -> bool {
+    defined(def).is_some_and(|defined| defined.plain_operands.contains(&count))
+}
+
 fn plain_operands(slots: &[Slot]) -> Range<usize> {
     let least = slots.iter().filter(|slot| slot.count == Count::One).count();
     match slots.last().map(|slot| slot.count) {

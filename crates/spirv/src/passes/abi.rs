@@ -3,7 +3,10 @@
 use rustc_hash::FxHashSet;
 use spvlower_ir::def::{Symbol, SymbolRef};
 use spvlower_ir::text::signature;
-use spvlower_ir::{Attrs, Builder, Cursor, Module, Name, Op, Params, Result, SymbolTable, Type, Value};
+use spvlower_ir::{
+    Attrs, Builder, Cursor, Module, Name, NamedAttr, Op, OpView, Params, Result, SYMBOL_NAME, SymbolTable,
+    Type, Value,
+};
 use spvlower_rewrite::{Pass, PassInfo};
 
 use super::usage::{Usage, Usages, float_width};
@@ -11,6 +14,8 @@ use crate::decoration::{ARGUMENT_DECORATION, ARGUMENT_PREFIX};
 use crate::ops::{self, AddressOf, Constant, EntryPoint, Func, GlobalVariable, ModuleOp};
 use crate::types::{self, Pointer, Struct};
 use crate::*;
+
+type Entries = smallvec::SmallVec<[NamedAttr; 6]>;
 
 /// The pass `spirv-lower-abi-attrs`: gives each function with an [`EntryPointAbi`] its entry point and execution modes.
 ///
@@ -266,12 +271,17 @@ impl Lowering<'_> {
         {
             notes = decorated(m, notes, Decoration::NonWritable, &[]);
         }
-        let variable = self.variable(function, &format!("arg_{index}"), Pointer { pointee: block, class });
-        for entry in self.m.entries(notes).to_vec() {
-            let name = self.m.str(entry.name).to_owned();
-            self.m.set_attr(variable.op(), name.strip_prefix(ARGUMENT_PREFIX).unwrap_or(&name), entry.value);
+        let mut entries = Entries::new();
+        for index in 0..m.entries(notes).len() {
+            let entry = m.entries(notes)[index];
+            let short = m.str(entry.name).strip_prefix(ARGUMENT_PREFIX).map(String::from);
+            entries.push(NamedAttr { name: short.map_or(entry.name, |short| m.name(&short)), ..entry });
         }
-        variable.bind(self.m, abi.set, abi.binding);
+        for (name, number) in [("binding", abi.binding), ("descriptor_set", abi.set)] {
+            entries.push(NamedAttr { name: m.name(name), value: m.to_attr(number) });
+        }
+        let suffix = ["_arg_", itoa::Buffer::new().format(index)].concat();
+        let variable = self.variable(function, &suffix, Pointer { pointee: block, class }, entries);
         self.read(variable, start, is_wrapped.then_some(0), argument);
         Ok(variable.sym_name(self.m).0)
     }
@@ -291,21 +301,35 @@ impl Lowering<'_> {
             return Err(self.m.error(function.op(), problem));
         }
         let pointee = types::structure(self.m, &members);
-        let variable =
-            self.variable(function, "push_constants", Pointer { pointee, class: StorageClass::PushConstant });
+        let variable = self.variable(
+            function,
+            "_push_constants",
+            Pointer { pointee, class: StorageClass::PushConstant },
+            Entries::new(),
+        );
         for (member, &argument) in (0..).zip(arguments) {
             self.read(variable, start, Some(member), argument);
         }
         Ok(variable.sym_name(self.m).0)
     }
 
-    fn variable(&mut self, function: Func, suffix: &str, pointer: Pointer) -> GlobalVariable {
+    /// Adds a variable that is named after `function`, and has the attributes `entries` besides.
+    fn variable(
+        &mut self,
+        function: Func,
+        suffix: &str,
+        pointer: Pointer,
+        mut entries: Entries,
+    ) -> GlobalVariable {
         let m = &mut *self.m;
-        let stem = format!("{}_{suffix}", m.str(function.sym_name(m).0));
+        let stem = [m.str(function.sym_name(m).0), suffix].concat();
         let (name, ty) = (self.symbols.fresh_name(m, &stem), pointer.intern(m));
-        let variable = GlobalVariable::build(&mut Builder::before(m, function.op()), Symbol(name), ty);
-        self.symbols.insert(name, variable.op());
-        variable
+        entries.push(NamedAttr { name: m.name(SYMBOL_NAME), value: m.to_attr(Symbol(name)) });
+        entries.push(NamedAttr { name: m.name("type"), value: m.to_attr(ty) });
+        let attrs = m.intern_attrs(&mut entries);
+        let variable = Builder::before(m, function.op()).op(GlobalVariable::DEF, &[], &[], attrs);
+        self.symbols.insert(name, variable);
+        GlobalVariable::wrap(variable)
     }
 
     /// Replaces `argument` by the address of `variable` or of its `member`, or by what is there.

@@ -87,7 +87,7 @@ impl<'b> Reader<'b> {
             return Ok(self.builder(place).op(def, &[], &[ty], attrs));
         }
         let (op, m, imports) = (self.import(id)?, &self.m, &mut self.body.imports);
-        imports.resize(imports.len().max(index + 1), None);
+        imports.resize(imports.len().max((index + 1).next_multiple_of(64)), None);
         imports[index] =
             m.regions(op).is_empty().then(|| (m.def(op), m.type_of(m.result(op)), m.attrs_of(op)));
         Ok(op)
@@ -175,6 +175,7 @@ impl<'b> Reader<'b> {
             m.set_attr(function.op(), signature::ARG_ATTRS, all);
         }
         self.body.nodes.clear();
+        self.body.nodes.reserve(16);
         self.body.nodes.push(Node::new(entry));
         Ok(at)
     }

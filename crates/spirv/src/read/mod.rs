@@ -113,6 +113,8 @@ impl<'b> Reader<'b> {
     fn new(binary: &'b Binary<'b>, options: ReadOptions) -> Self {
         let mut m = Module::new();
         m.set_binary_source(binary.file);
+        // An instruction has about five words.
+        m.reserve(binary.words.len() / 5);
         m.set_nesting_limit(options.nesting_limit);
         let module = ModuleOp::create(&mut m.builder(), AddressingModel::Logical, MemoryModel::Simple);
         m.set_root(module.op());
@@ -127,8 +129,8 @@ impl<'b> Reader<'b> {
             line: None,
             depth: 0,
             ids: Ids::new(binary),
-            notes: notes::Notes::default(),
-            symbols: FxHashSet::default(),
+            notes: notes::Notes::new(),
+            symbols: FxHashSet::with_capacity_and_hasher(14, Default::default()),
             types: types::Types::default(),
             body: function::Body::default(),
         }
@@ -196,6 +198,7 @@ impl<'b> Reader<'b> {
 
     fn outline(&mut self) -> Result<Outline> {
         let (mut outline, mut at) = (Outline::default(), Binary::HEADER);
+        outline.globals.reserve(128);
         while at < self.binary.words.len() {
             let inst = self.note_definition(at, true)?;
             match inst.opcode {

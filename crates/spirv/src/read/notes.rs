@@ -20,7 +20,6 @@ struct Note {
     at: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Notes {
     all: Vec<Note>,
     /// The group, and the note without its decoration, for each target of a decoration group.
@@ -28,6 +27,10 @@ pub(super) struct Notes {
 }
 
 impl Notes {
+    pub fn new() -> Self {
+        Self { all: Vec::with_capacity(64), grouped: Vec::new() }
+    }
+
     fn of(&self, target: Id, member: Option<u32>) -> Range<usize> {
         let key = |note: &Note| (note.target, note.member);
         let start = self.all.partition_point(|note| key(note) < (target, member));
@@ -182,7 +185,8 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn attach(&mut self, op: spvlower_ir::Op, attrs: Attrs) {
         if attrs != Attrs::EMPTY {
-            let mut all = [self.m.entries(attrs), self.m.entries(self.m.attrs_of(op))].concat();
+            let mut all = smallvec::SmallVec::<[_; 8]>::from_slice(self.m.entries(attrs));
+            all.extend_from_slice(self.m.entries(self.m.attrs_of(op)));
             let all = self.m.intern_attrs(&mut all);
             self.m.set_attrs(op, all);
         }

@@ -8,7 +8,7 @@ use super::binary::Inst;
 use super::ids::{Id, Literal, Meaning};
 use crate::enums::literal_attr;
 use crate::grammar::{Cursor, Instruction, Kind, Set, Slot};
-use crate::instruction::def_in;
+use crate::instruction::{def_in, takes_only_values};
 use crate::{Opcode, Operand};
 
 /// One operand, as the binary has it.
@@ -107,6 +107,12 @@ impl<'b> Reader<'b> {
         result: Option<Type>,
         words: &[u32],
     ) -> Result<(Op, Option<SmallVec<[bool; 8]>>)> {
+        let def = def_in(instruction.set, instruction.opcode.into());
+        if takes_only_values(def, words.len()) {
+            let values = self.values(words)?;
+            let op = self.builder(place).op(def, &values, result.as_slice(), spvlower_ir::Attrs::EMPTY);
+            return Ok((op, Some(SmallVec::from_elem(true, words.len()))));
+        }
         let (mut operands, mut is_value) = (SmallVec::<[Operand; 8]>::new(), SmallVec::new());
         for raw in self.decode(instruction.slots(), words)? {
             let operand = match raw {
@@ -125,7 +131,6 @@ impl<'b> Reader<'b> {
                 _ => Some(false),
             });
         }
-        let def = def_in(instruction.set, instruction.opcode.into());
         let op = crate::instruction(&mut self.builder(place), def, result, &operands);
         Ok((op, (is_value.len() == words.len()).then_some(is_value)))
     }

@@ -19,12 +19,15 @@ pub(super) fn unique(m: &mut Module, taken: &mut FxHashSet<Name>, stem: Option<S
     const LONGEST: usize = 200;
     let mut text = match stem {
         Some(stem) if !stem.starts_with(UNNAMED) => stem[..stem.floor_char_boundary(LONGEST)].to_owned(),
-        _ => format!("{UNNAMED}{id}"),
+        _ => [UNNAMED, itoa::Buffer::new().format(id)].concat(),
     };
-    while !taken.insert(m.name(&text)) {
+    loop {
+        let name = m.name(&text);
+        if taken.insert(name) {
+            return name;
+        }
         text = format!("{text}.{id}");
     }
-    m.name(&text)
 }
 
 impl<'b> Reader<'b> {

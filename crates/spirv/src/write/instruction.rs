@@ -5,38 +5,42 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spvlower_ir::{AttrKind, Attrs, Op, Type};
 
 use super::annotations::Notes;
 use super::section::{Words, first_word, string};
 use super::{Writer, Written};
 use crate::Opcode;
-use crate::grammar::{INSTRUCTION_COUNT, Instruction, Set, Yields};
+use crate::grammar::{Instruction, Set, Yields};
 use crate::items::{self, Item};
+
+const SLOTS: usize = 128;
 
 /// An instruction without its result and the op's operands.
 struct Template {
+    tag: u32,
     attrs: Attrs,
     opcode: u16,
     /// The words after the result, with a gap for each of the op's operands.
     words: Words,
     /// Where each operand goes.
-    gaps: Vec<usize>,
+    gaps: SmallVec<[usize; 4]>,
     notes: Notes,
     /// Whether what it needs of the target depends on the op's types.
     depends_on_types: bool,
 }
 
 pub(super) struct Templates {
-    /// By instruction, the one that was used last.
-    recent: Vec<Option<Rc<Template>>>,
+    /// The one that was used last, in a slot that its instruction shares with a few others.
+    recent: [Option<Rc<Template>>; SLOTS],
     /// By instruction, attributes and number of operands.
     all: FxHashMap<(u32, Attrs, usize), Rc<Template>>,
 }
 
 impl Default for Templates {
     fn default() -> Self {
-        Templates { recent: vec![None; INSTRUCTION_COUNT + 1], all: FxHashMap::default() }
+        Templates { recent: [const { None }; SLOTS], all: FxHashMap::default() }
     }
 }
 
@@ -44,9 +48,10 @@ impl Writer<'_> {
     #[inline]
     pub(super) fn instruction(&mut self, op: Op, instruction: &'static Instruction) -> Written {
         let (m, operands) = (self.m, self.m.operands(op));
-        let tag = m.def(op).tag() as usize;
-        let template = match self.templates.recent[tag].take() {
-            Some(recent) if recent.attrs == m.attrs_of(op) && recent.gaps.len() == operands.len() => recent,
+        let key = (m.def(op).tag(), m.attrs_of(op), operands.len());
+        let slot = key.0 as usize % SLOTS;
+        let template = match self.templates.recent[slot].take() {
+            Some(recent) if (recent.tag, recent.attrs, recent.gaps.len()) == key => recent,
             _ => self.template(op, instruction)?,
         };
         let result = m.results(op).get(0);
@@ -77,7 +82,7 @@ impl Writer<'_> {
         if instruction.is(Opcode::CopyLogical) || instruction.is(Opcode::GenericCastToPtrExplicit) {
             return self.mend(op, instruction, start);
         }
-        self.templates.recent[tag] = Some(template);
+        self.templates.recent[slot] = Some(template);
         Ok(())
     }
 
@@ -105,7 +110,7 @@ impl Writer<'_> {
             return Ok(template.clone());
         }
         let items = items::of_op(m, op, instruction).map_err(|why| format!("it {why}"))?;
-        let (mut words, mut gaps) = (self.extended_prefix(instruction)?, Vec::new());
+        let (mut words, mut gaps) = (self.extended_prefix(instruction)?, SmallVec::new());
         for item in &items {
             if let Item::Operand(_) = item {
                 gaps.push(words.len());
@@ -115,7 +120,7 @@ impl Writer<'_> {
         let depends_on_types = self.need_for_operands(instruction, &items)?;
         let notes = self.notes(attrs, Some(instruction), None)?;
         let opcode = if instruction.set == Set::Core { instruction.opcode } else { Opcode::ExtInst as u16 };
-        let template = Rc::new(Template { attrs, opcode, words, gaps, notes, depends_on_types });
+        let template = Rc::new(Template { tag: key.0, attrs, opcode, words, gaps, notes, depends_on_types });
         self.templates.all.insert(key, template.clone());
         Ok(template)
     }

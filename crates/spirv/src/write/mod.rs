@@ -142,7 +142,7 @@ struct Writer<'m> {
     /// By value.
     values: Vec<Id>,
     /// The declarations that are known by their words alone.
-    shared: FxHashMap<Box<[u32]>, Id>,
+    shared: FxHashMap<smallvec::SmallVec<[u32; 8]>, Id>,
     types: types::Types,
     constants: constants::Constants,
     symbols: symbols::Symbols,
@@ -165,9 +165,14 @@ impl<'m> Writer<'m> {
             has_entry_point: false,
             bound: 1,
             depth: 0,
-            out: Sections::default(),
+            out: Sections {
+                decorations: Section::with_capacity(256),
+                globals: Section::with_capacity(256),
+                functions: Section::with_capacity(2 * m.op_bound()),
+                ..Sections::default()
+            },
             values: vec![0; m.value_bound()],
-            shared: FxHashMap::default(),
+            shared: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             types: types::Types::new(m),
             constants: constants::Constants::default(),
             symbols: symbols::Symbols::new(m, module),
@@ -229,7 +234,8 @@ impl<'m> Writer<'m> {
             return Err(format!("it has {} ids, and SPIR-V's limit is {MOST_IDS}", self.bound));
         }
         let version = 1 << 16 | u32::from(vce.version.minor()) << 8;
-        let mut head = Section(vec![MAGIC, version, GENERATOR, self.bound, 0]);
+        let mut head = Section::with_capacity(64 + self.out.decorations.0.len() + self.out.globals.0.len());
+        head.0.extend([MAGIC, version, GENERATOR, self.bound, 0]);
         for &capability in &vce.capabilities {
             head.put(Opcode::Capability, &[capability as u32]);
         }

@@ -15,6 +15,10 @@ pub(super) type Words = SmallVec<[u32; 16]>;
 pub(super) struct Section(pub Vec<u32>);
 
 impl Section {
+    pub fn with_capacity(words: usize) -> Self {
+        Self(Vec::with_capacity(words))
+    }
+
     /// Appends an instruction that is known to be short.
     #[inline]
     pub fn put<const N: usize>(&mut self, opcode: Opcode, operands: &[u32; N]) {

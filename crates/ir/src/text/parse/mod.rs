@@ -8,6 +8,7 @@ mod attrs;
 mod dense;
 mod extent;
 mod lexer;
+mod lines;
 mod locations;
 mod names;
 mod opaque;
@@ -108,6 +109,7 @@ pub struct Parser<'s> {
     has_sought_resources: bool,
     values: scope::ValueScope<'s>,
     blocks: Vec<scope::BlockScope<'s>>,
+    lines: lines::Lines<'s>,
     /// Where the op that is being parsed starts, and its traits.
     current: (usize, Traits),
     survey: extent::Survey,
@@ -144,6 +146,7 @@ impl<'s> Parser<'s> {
             has_sought_resources: false,
             values: scope::ValueScope::default(),
             blocks: vec![scope::BlockScope::default()],
+            lines: lines::Lines::for_text(text),
             current: (0, Traits::empty()),
             survey: extent::Survey::default(),
             refusal: None,

@@ -18,6 +18,18 @@ impl<'s> Parser<'s> {
     pub(super) fn operation(&mut self, cursor: Cursor) -> Result<()> {
         let names = self.result_names()?;
         let start = self.at;
+        let line = self.line();
+        if let Some(op) = line.as_ref().and_then(|line| self.repeat_line(line)) {
+            self.m.attach(op, cursor);
+            return self.name_results(op, &names);
+        }
+        let op = self.new_operation(cursor, &names, start)?;
+        line.inspect(|line| self.learn_line(line, start, op));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn new_operation(&mut self, cursor: Cursor, names: &ResultNames<'s>, start: usize) -> Result<Op> {
         let is_generic = self.byte() == b'"';
         let mut state = if is_generic { self.generic_name()? } else { OpState::new(self.custom_name()?) };
         let def = state.def();
@@ -26,11 +38,11 @@ impl<'s> Parser<'s> {
             _ if is_generic => self.generic_body(&mut state),
             (Some(Ok(format)), _) => format.parse(self, &mut state),
             (_, Some((parse, _))) => parse(self, &mut state),
-            _ if def == Unparsed::DEF => self.skip_op(&mut state, start, count(&names)),
+            _ if def == Unparsed::DEF => self.skip_op(&mut state, start, count(names)),
             _ => Err(self.no_custom_form(start, def)),
         };
         match parsed {
-            Err(_) if self.refusal.is_some() => self.skip_op(&mut state, start, count(&names))?,
+            Err(_) if self.refusal.is_some() => self.skip_op(&mut state, start, count(names))?,
             Err(error) => return Err(error),
             Ok(()) if is_generic || def == Unparsed::DEF => {}
             Ok(()) => {
@@ -38,7 +50,7 @@ impl<'s> Parser<'s> {
                 self.complete_regions(&state, start);
             }
         }
-        self.finish_op(&mut state, cursor, &names, start)
+        self.finish_op(&mut state, cursor, names, start)
     }
 
     #[inline]
@@ -166,9 +178,16 @@ impl<'s> Parser<'s> {
         cursor: Cursor,
         names: &ResultNames<'s>,
         start: usize,
-    ) -> Result<()> {
+    ) -> Result<Op> {
         let op = state.create(&mut self.m, Loc::at(start));
-        self.m.place(op, cursor);
+        self.m.attach(op, cursor);
+        self.name_results(op, names)?;
+        self.trailing_location(Some(op))?;
+        Ok(op)
+    }
+
+    #[inline]
+    fn name_results(&mut self, op: Op, names: &ResultNames<'s>) -> Result<()> {
         let results = self.m.results(op);
         let named = count(names);
         if !names.is_empty() && named != results.len() {
@@ -181,6 +200,6 @@ impl<'s> Parser<'s> {
             self.define(name, at, results.slice(first..first + count as usize))?;
             first += count as usize;
         }
-        self.trailing_location(Some(op))
+        Ok(())
     }
 }

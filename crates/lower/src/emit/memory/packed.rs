@@ -23,7 +23,7 @@ impl<'e> Place<'e> {
     /// The word that the scalar is in, and how many bits lie below it there.
     #[inline]
     pub(super) fn word_and_shift(&self) -> (Position<'e>, Num<'e>) {
-        let (word, within) = self.position.split(self.per_word());
+        let (word, within) = self.position.split_quickly(self.per_word());
         (word, within << stored_bits(self.element).ilog2())
     }
 

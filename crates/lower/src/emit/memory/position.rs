@@ -68,6 +68,19 @@ impl<'e> Position<'e> {
         if let Some((group, within)) = self.split_known(size) {
             return (group, self.index.emitter().constant(crate::profile::Element::I32, within));
         }
+        self.divided(size)
+    }
+
+    /// [`split`](Self::split), without a search for the alignment of the index. For one scalar that would save only what
+    /// a driver folds anyway.
+    #[inline]
+    pub fn split_quickly(self, size: u32) -> (Self, Num<'e>) {
+        let is_evident = self.scale.is_multiple_of(size) || self.index.as_bits().is_some();
+        if is_evident { self.split(size) } else { self.divided(size) }
+    }
+
+    #[inline]
+    fn divided(self, size: u32) -> (Self, Num<'e>) {
         let whole = self.value();
         (Self::new(whole >> size.ilog2()), whole.truncate(32) & (size - 1))
     }
