@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use spvlower_ir::def::{Rule, TypeClass};
 use spvlower_ir::{Module, Op, Signedness, Type, TypeKind, Verdict, Verifier, op};
 
-use super::fold::Conversion;
 use super::{FastMath, Overflow, Rounding};
+use crate::eval::Conversion;
 use crate::later::NON_NEGATIVE;
 use crate::rules::{FLOAT_LIKE, INT_LIKE};
 

@@ -1,7 +1,5 @@
 //! The flags, predicates and modes of arithmetic.
 
-use std::cmp::Ordering;
-
 use spvlower_ir::def::EnumForm;
 use spvlower_ir::{Module, Op, Type, enum_attr};
 
@@ -51,24 +49,6 @@ enum_attr! {
 }
 
 impl IntPredicate {
-    /// Whether it holds for two numbers of one width, both sign-extended.
-    pub fn holds(self, lhs: i64, rhs: i64) -> bool {
-        // Sign extension keeps the unsigned order too.
-        let (signed, unsigned) = (lhs.cmp(&rhs), (lhs as u64).cmp(&(rhs as u64)));
-        match self {
-            Self::Eq => signed.is_eq(),
-            Self::Ne => signed.is_ne(),
-            Self::Slt => signed.is_lt(),
-            Self::Sle => signed.is_le(),
-            Self::Sgt => signed.is_gt(),
-            Self::Sge => signed.is_ge(),
-            Self::Ult => unsigned.is_lt(),
-            Self::Ule => unsigned.is_le(),
-            Self::Ugt => unsigned.is_gt(),
-            Self::Uge => unsigned.is_ge(),
-        }
-    }
-
     /// The predicate that gives the same answer with the operands swapped.
     #[must_use]
     pub fn swapped(self) -> Self {
@@ -111,23 +91,6 @@ enum_attr! {
         Ueq = 8 "ueq", Ugt = 9 "ugt", Uge = 10 "uge", Ult = 11 "ult", Ule = 12 "ule", Une = 13 "une",
         Uno = 14 "uno",
         True = 15 "true",
-    }
-}
-
-impl FloatPredicate {
-    /// Whether it holds for two numbers.
-    pub fn holds(self, lhs: f64, rhs: f64) -> bool {
-        let Some(order) = lhs.partial_cmp(&rhs) else { return self as u32 >= Self::Ueq as u32 };
-        match self {
-            Self::False | Self::Uno => false,
-            Self::True | Self::Ord => true,
-            Self::Oeq | Self::Ueq => order == Ordering::Equal,
-            Self::One | Self::Une => order != Ordering::Equal,
-            Self::Ogt | Self::Ugt => order == Ordering::Greater,
-            Self::Ole | Self::Ule => order != Ordering::Greater,
-            Self::Olt | Self::Ult => order == Ordering::Less,
-            Self::Oge | Self::Uge => order != Ordering::Less,
-        }
     }
 }
 

@@ -3,8 +3,9 @@
 use spvlower_ir::def::Rule;
 use spvlower_ir::op;
 
-use super::fold::{FloatOp, compare_floats, negate};
+use super::fold::{compare_floats, negate};
 use super::{FastMath, FloatPredicate};
+use crate::eval::FloatOp;
 use crate::later::{ROUNDING, upgrade_rounding};
 use crate::rules::FLOAT_LIKE;
 

@@ -1,8 +1,9 @@
-//! The binary ops on integers.
+//! The ops on integers.
 
 use spvlower_ir::{OpDef, sign_extend, zero_extend};
 
-use crate::{arith, index};
+use super::float::kinds;
+use crate::{arith, index, math};
 
 macro_rules! int_ops {
     ($($op:ident $arith:ident,)*) => {
@@ -55,35 +56,75 @@ int_ops! {
 
 impl IntOp {
     /// The result at `width` bits, sign-extended, unless it is undefined or poison.
+    #[inline]
     pub fn evaluate(self, lhs: u64, rhs: u64, width: u32) -> Option<i64> {
-        let signed = |bits: u64| i128::from(sign_extend(bits as i64, width));
-        let unsigned = |bits: u64| i128::from(zero_extend(bits as i64, width));
-        let (a, b, ua, ub) = (signed(lhs), signed(rhs), unsigned(lhs), unsigned(rhs));
-        let floor = |a: i128, b: i128| (a * b.signum()).checked_div_euclid(b.abs());
-        let in_range = |&quotient: &i128| signed(quotient as u64) == quotient;
-        let amount = (ub < width.into()).then_some(ub);
-        let exact = match self {
-            Self::Add => a + b,
-            Self::Sub => a - b,
-            Self::Mul => a * b,
-            Self::DivS => a.checked_div(b).filter(in_range)?,
-            Self::DivU => ua.checked_div(ub)?,
-            Self::CeilDivS => floor(-a, b).map(|quotient| -quotient).filter(in_range)?,
-            Self::CeilDivU => -floor(-ua, ub)?,
-            Self::FloorDivS => floor(a, b).filter(in_range)?,
-            Self::RemS => a.checked_rem(b)?,
-            Self::RemU => ua.checked_rem(ub)?,
+        let (a, b) = (sign_extend(lhs as i64, width), sign_extend(rhs as i64, width));
+        let unsigned = |number: i64| zero_extend(number, width);
+        let quotient = || a.checked_div(b).filter(|&quotient| sign_extend(quotient, width) == quotient);
+        let amount = || (unsigned(b) < width.min(64).into()).then(|| unsigned(b));
+        let result = match self {
+            Self::Add => a.wrapping_add(b),
+            Self::Sub => a.wrapping_sub(b),
+            Self::Mul => a.wrapping_mul(b),
+            Self::DivS => quotient()?,
+            Self::DivU => unsigned(a).checked_div(unsigned(b))? as i64,
+            Self::CeilDivS => quotient()? + i64::from(a % b != 0 && (a < 0) == (b < 0)),
+            Self::CeilDivU => (b != 0).then(|| unsigned(a).div_ceil(unsigned(b)))? as i64,
+            Self::FloorDivS => quotient()? - i64::from(a % b != 0 && (a < 0) != (b < 0)),
+            Self::RemS => (b != 0).then(|| a.wrapping_rem(b))?,
+            Self::RemU => unsigned(a).checked_rem(unsigned(b))? as i64,
             Self::MaxS => a.max(b),
-            Self::MaxU => ua.max(ub),
+            Self::MaxU => unsigned(a).max(unsigned(b)) as i64,
             Self::MinS => a.min(b),
-            Self::MinU => ua.min(ub),
-            Self::Shl => a << amount?,
-            Self::ShrS => a >> amount?,
-            Self::ShrU => ua >> amount?,
+            Self::MinU => unsigned(a).min(unsigned(b)) as i64,
+            Self::Shl => a << amount()?,
+            Self::ShrS => a >> amount()?,
+            Self::ShrU => (unsigned(a) >> amount()?) as i64,
             Self::And => a & b,
             Self::Or => a | b,
             Self::XOr => a ^ b,
         };
-        Some(sign_extend(exact as i64, width))
+        Some(sign_extend(result, width))
+    }
+}
+
+kinds! {
+    /// What a unary op on integers computes.
+    IntUnary of math {
+        Abs AbsI,
+        LeadingZeros CountLeadingZeros,
+        TrailingZeros CountTrailingZeros,
+        Ones CtPop,
+    }
+}
+
+impl IntUnary {
+    /// The result at `width` bits, which are 1 to 64, sign-extended.
+    pub fn evaluate(self, x: i64, width: u32) -> i64 {
+        let result = match self {
+            Self::Abs => sign_extend(x, width).wrapping_abs(),
+            Self::LeadingZeros => (zero_extend(x, width).leading_zeros() + width - u64::BITS).into(),
+            Self::TrailingZeros => x.trailing_zeros().min(width).into(),
+            Self::Ones => zero_extend(x, width).count_ones().into(),
+        };
+        sign_extend(result, width)
+    }
+}
+
+/// The upper half of the product of two numbers of `width` bits, which are 1 to 64, sign-extended.
+pub fn high_product(lhs: i64, rhs: i64, width: u32, is_signed: bool) -> i64 {
+    let widened =
+        |x| if is_signed { i128::from(sign_extend(x, width)) } else { zero_extend(x, width).into() };
+    sign_extend((widened(lhs).wrapping_mul(widened(rhs)) >> width) as i64, width)
+}
+
+/// As [`math::IPowI`], at 64 bits. Zero to a negative power is undefined.
+pub fn int_power(x: i64, n: i64) -> Option<i64> {
+    match x {
+        0 if n < 0 => None,
+        ..=-2 | 2.. if n < 0 => Some(0),
+        _ => Some((0..i64::BITS).rev().fold(1, |result: i64, bit| {
+            result.wrapping_mul(result).wrapping_mul(if n >> bit & 1 == 1 { x } else { 1 })
+        })),
     }
 }

@@ -3,9 +3,9 @@
 use spvlower_ir::def::{EnumForm, Rule, TypeClass};
 use spvlower_ir::{Dialect, OpDef, Type, enum_attr, op};
 
-use crate::arith::fold::{Conversion, compare_ints};
+use crate::arith::fold::compare_ints;
 use crate::arith::{IntPredicate, crosses_index};
-use crate::eval::{self, IntOp};
+use crate::eval::{self, Conversion, IntOp};
 use crate::rules::{BOOL, INDEX};
 
 /// The dialect.

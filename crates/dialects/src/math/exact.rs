@@ -1,6 +1,6 @@
 //! The results that need no rounding. A function of floats gives `None` for any other.
 
-use spvlower_ir::{FloatKind, zero_extend};
+use crate::eval::Whole;
 
 /// Below this, the rounding error of a product may itself be rounded away.
 const LEAST_CHECKABLE: f64 = f64::MIN_POSITIVE / (f64::EPSILON * f64::EPSILON);
@@ -15,8 +15,12 @@ fn reciprocal(x: f64) -> Option<f64> {
     (product(x, 1.0 / x)? == 1.0).then_some(1.0 / x)
 }
 
-pub(super) fn always(function: fn(f64) -> f64) -> impl Fn(f64) -> Option<f64> {
-    move |x| Some(function(x))
+pub(super) fn whole(way: Whole) -> impl Fn(f64) -> Option<f64> {
+    move |x| Some(way.evaluate(x))
+}
+
+pub(super) fn abs(x: f64) -> Option<f64> {
+    Some(x.abs())
 }
 
 pub(super) fn zero_at_zero(x: f64) -> Option<f64> {
@@ -74,45 +78,7 @@ pub(super) fn copysign(magnitude: f64, sign: f64) -> Option<f64> {
     Some(magnitude.copysign(sign))
 }
 
-pub(super) fn clamp([value, min, max]: [f64; 3]) -> Option<f64> {
-    let below = std::cmp::min_by(value, max, f64::total_cmp);
-    Some(std::cmp::max_by(below, min, f64::total_cmp))
-}
-
 pub(super) fn fma([a, b, c]: [f64; 3]) -> Option<f64> {
     let product = product(a, b)?;
     Some(product + c).filter(|sum| sum - product == c && sum - c == product)
-}
-
-pub(super) fn is_normal(x: f64, kind: FloatKind) -> bool {
-    // A format of exponents alone has no subnormals.
-    let format = kind.format();
-    x.is_finite() && (format.fraction_bits == 0 || kind.encode(x) & format.exponent_mask() != 0)
-}
-
-pub(super) fn absi(x: i64, _width: u32) -> i64 {
-    x.wrapping_abs()
-}
-
-pub(super) fn ctlz(x: i64, width: u32) -> i64 {
-    (zero_extend(x, width).leading_zeros() + width - u64::BITS).into()
-}
-
-pub(super) fn cttz(x: i64, width: u32) -> i64 {
-    x.trailing_zeros().min(width).into()
-}
-
-pub(super) fn ctpop(x: i64, width: u32) -> i64 {
-    zero_extend(x, width).count_ones().into()
-}
-
-/// Zero to a negative power is undefined.
-pub(super) fn ipowi(x: i64, n: i64) -> Option<i64> {
-    match x {
-        0 if n < 0 => None,
-        ..=-2 | 2.. if n < 0 => Some(0),
-        _ => Some((0..i64::BITS).rev().fold(1, |result: i64, bit| {
-            result.wrapping_mul(result).wrapping_mul(if n >> bit & 1 == 1 { x } else { 1 })
-        })),
-    }
 }

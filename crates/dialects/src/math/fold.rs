@@ -5,6 +5,7 @@ use spvlower_ir::def::Folded;
 use spvlower_ir::{FloatKind, Module, Op, Type, sign_extend};
 
 use crate::arith;
+use crate::eval::FloatClass;
 
 type Elements = SmallVec<[u64; 4]>;
 
@@ -55,9 +56,9 @@ pub(super) fn floats<const N: usize>(
 }
 
 /// Folds a test of a float's class.
-pub(super) fn class(op: Op, m: &mut Module, holds: fn(f64, FloatKind) -> bool) -> Option<Folded> {
+pub(super) fn class(op: Op, m: &mut Module, class: FloatClass) -> Option<Folded> {
     let kind = float_kind(op, m)?;
-    elementwise(op, m, |_, [bits]| Some(holds(kind.decode(bits), kind).into()))
+    elementwise(op, m, |_, [bits]| Some(class.holds(kind.decode(bits), kind).into()))
 }
 
 /// Folds an op on signed integers. `index` stays, since its width is not known yet.

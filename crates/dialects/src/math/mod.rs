@@ -10,6 +10,7 @@ use spvlower_ir::def::Rule::{Mask, Same};
 use spvlower_ir::{Dialect, Verdict, Verifier, op};
 
 use crate::arith::FastMath;
+use crate::eval::{self, FloatClass, IntUnary, Whole};
 use crate::later::{ROUNDING, upgrade_rounding};
 use crate::rules::{FLOAT_LIKE, INT_LIKE};
 
@@ -71,7 +72,7 @@ macro_rules! families {
                 results: [result: One = Same("operand")],
                 traits: [PURE, UNIFORM],
                 format: "$operand attr-dict `:` type($result)",
-                fold: |op, m| fold::ints(op, m, |[x], width| Some($exact(x, width))),
+                fold: |op, m| fold::ints(op, m, |[x], width| Some($exact.evaluate(x, width))),
             }
         }
     };
@@ -82,17 +83,17 @@ families! {
 
     float_unary {
         /// The absolute value.
-        AbsF = "math.absf", exact::always(f64::abs);
+        AbsF = "math.absf", exact::abs;
         /// The least integer that is not less.
-        Ceil = "math.ceil", exact::always(f64::ceil);
+        Ceil = "math.ceil", exact::whole(Whole::Ceil);
         /// The greatest integer that is not greater.
-        Floor = "math.floor", exact::always(f64::floor);
+        Floor = "math.floor", exact::whole(Whole::Floor);
         /// The nearest integer, with halves going away from zero.
-        Round = "math.round", exact::always(f64::round);
+        Round = "math.round", exact::whole(Whole::Round);
         /// The nearest integer, with halves going to the even one.
-        RoundEven = "math.roundeven", exact::always(f64::round_ties_even);
+        RoundEven = "math.roundeven", exact::whole(Whole::RoundEven);
         /// The integer part.
-        Trunc = "math.trunc", exact::always(f64::trunc);
+        Trunc = "math.trunc", exact::whole(Whole::Trunc);
         /// The square root.
         Sqrt = "math.sqrt", exact::sqrt;
         /// One over the square root.
@@ -152,23 +153,23 @@ families! {
     }
     float_class {
         /// Whether a float is neither infinite nor NaN.
-        IsFinite = "math.isfinite", |x, _| x.is_finite();
+        IsFinite = "math.isfinite", FloatClass::Finite;
         /// Whether a float is infinite.
-        IsInf = "math.isinf", |x, _| x.is_infinite();
+        IsInf = "math.isinf", FloatClass::Infinite;
         /// Whether a float is NaN.
-        IsNaN = "math.isnan", |x, _| x.is_nan();
+        IsNaN = "math.isnan", FloatClass::Nan;
         /// Whether a float is finite, and neither zero nor subnormal.
-        IsNormal = "math.isnormal", exact::is_normal;
+        IsNormal = "math.isnormal", FloatClass::Normal;
     }
     int_unary {
         /// The absolute value of a signed integer. The most negative one stays as it is.
-        AbsI = "math.absi", exact::absi;
+        AbsI = "math.absi", IntUnary::Abs;
         /// The number of zeros above the highest set bit.
-        CountLeadingZeros = "math.ctlz", exact::ctlz;
+        CountLeadingZeros = "math.ctlz", IntUnary::LeadingZeros;
         /// The number of zeros below the lowest set bit.
-        CountTrailingZeros = "math.cttz", exact::cttz;
+        CountTrailingZeros = "math.cttz", IntUnary::TrailingZeros;
         /// The number of set bits.
-        CtPop = "math.ctpop", exact::ctpop;
+        CtPop = "math.ctpop", IntUnary::Ones;
     }
 }
 
@@ -180,7 +181,7 @@ op! {
         options: [fastmath: FastMath],
         traits: [PURE, UNIFORM],
         format: "$value `to` ` ` `[` $min `,` $max `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-        fold: |op, m| fold::floats(op, m, exact::clamp),
+        fold: |op, m| fold::floats(op, m, |[x, min, max]| Some(eval::clamp(x, min, max))),
     }
 
     /// `a * b + c`.
@@ -212,7 +213,7 @@ op! {
         results: [result: One = Same("lhs")],
         traits: [PURE, UNIFORM],
         format: "$lhs `,` $rhs attr-dict `:` type($result)",
-        fold: |op, m| fold::ints(op, m, |[x, n], _| exact::ipowi(x, n)),
+        fold: |op, m| fold::ints(op, m, |[x, n], _| eval::int_power(x, n)),
     }
 
     /// The sine and the cosine of one angle.

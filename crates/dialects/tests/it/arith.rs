@@ -176,7 +176,7 @@ fn identities_fold() {
         ("%k = arith.constant 0.0 : f32  arith.addf %x, %k : f32", None),
         ("%k = arith.constant 0.0 : f32  arith.addf %x, %k fastmath<nsz> : f32", Some("x")),
         ("%k = arith.constant 0.0 : f32  arith.mulf %x, %k : f32", None),
-        ("%k = arith.constant 0.1 : f32  arith.truncf %k upward : f32 to f16", None),
+        ("%k = arith.constant 0.1 : f32  arith.truncf %k upward : f32 to f16", Some("0.10003662 : f16")),
         ("%e = arith.extf %h : f16 to f32  arith.truncf %e : f32 to f16", Some("h")),
         ("%t = arith.truncf %x : f32 to f16  arith.extf %t : f16 to f32", None),
         ("%e = arith.index_cast %a : i32 to index  arith.index_cast %e : index to i32", Some("a")),

@@ -1,28 +1,14 @@
 //! Folds conversions: of constants, and those that undo the conversion before them.
 
 use spvlower_ir::def::{Folded, IntRange, RangeQuery};
-use spvlower_ir::{FloatKind, Module, Op, Value, sign_extend, zero_extend};
+use spvlower_ir::{Module, Op, Value};
 
 use super::float::{encode, foldable_kind};
 use super::integer::Width;
 use super::{Lanes, constant, scalar_type_of};
 use crate::arith::{Bitcast, ExtF, ExtSI, ExtUI, IndexCast, IndexCastUI, Rounding};
+use crate::eval::{Conversion, NumberType};
 use crate::index::{CastS, CastU};
-
-/// What a cast of `arith` or `index` computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Conversion {
-    /// Between integers, widening with copies of the sign.
-    Signed,
-    /// Between integers, widening with zeros.
-    Unsigned,
-    SignedToFloat,
-    UnsignedToFloat,
-    FloatToSigned,
-    FloatToUnsigned,
-    Float,
-    Bits,
-}
 
 impl Conversion {
     #[inline]
@@ -34,7 +20,7 @@ impl Conversion {
         let Some(lanes) = Lanes::of(m, input) else {
             return self.undone(m, input, result).map(Folded::Value);
         };
-        let bits = lanes.map(|bits| self.evaluate(op, m, bits))?;
+        let bits = lanes.map(|bits| self.evaluate_portably(op, m, bits))?;
         constant(op, m, &bits)
     }
 
@@ -68,51 +54,20 @@ impl Conversion {
     }
 
     /// One element of the result of `op`, unless it is poison or depends on the target.
-    fn evaluate(self, op: Op, m: &Module, bits: u64) -> Option<u64> {
+    fn evaluate_portably(self, op: Op, m: &Module, bits: u64) -> Option<u64> {
         let (input, result) = (m.operands(op)[0], m.result(op));
-        let read = |width| match self {
-            Self::Signed | Self::SignedToFloat => i128::from(sign_extend(bits as i64, width)),
-            _ => i128::from(zero_extend(bits as i64, width)),
-        };
-        match self {
-            Self::Signed | Self::Unsigned => {
-                let (least, greatest) = Width::of(m, input)?.bounds();
-                let kept = Width::of(m, result)?.bounds().1;
-                let at = |width| zero_extend(read(width) as i64, kept);
-                (at(least) == at(greatest)).then_some(at(greatest))
-            }
-            Self::SignedToFloat | Self::UnsignedToFloat => {
-                Some(from_integer(foldable_kind(m, result)?, read(Width::of(m, input)?.bounds().1)))
-            }
-            Self::FloatToSigned | Self::FloatToUnsigned => {
-                let (value, width) =
-                    (foldable_kind(m, input)?.decode(bits), Width::of(m, result)?.bounds().1);
-                let least = if self == Self::FloatToSigned { -1 << (width - 1) } else { 0 };
-                let whole = value as i128;
-                (!value.is_nan() && (least..least + (1 << width)).contains(&whole)).then_some(whole as u64)
-            }
-            Self::Float => {
-                let (value, kind) = (foldable_kind(m, input)?.decode(bits), foldable_kind(m, result)?);
-                let nearest = encode(kind, value)?;
-                let rounding = m.attr_as(op, "roundingmode").unwrap_or(Rounding::NearestEven);
-                (rounding == Rounding::NearestEven || kind.decode(nearest) == value).then_some(nearest)
-            }
-            Self::Bits => {
-                let width = m.bit_width(scalar_type_of(m, input)).filter(|&width| width <= 64)?;
-                Some(zero_extend(bits as i64, width))
-            }
+        let is_foldable = |value| Width::of(m, value).is_some() || foldable_kind(m, value).is_some();
+        if self != Self::Bits && !(is_foldable(input) && is_foldable(result)) {
+            return None;
+        } else if self == Self::Float {
+            // A type with no NaN has no answer for one.
+            encode(foldable_kind(m, result)?, foldable_kind(m, input)?.decode(bits))?;
         }
+        let mode = m.attr_as(op, "roundingmode").unwrap_or(Rounding::NearestEven);
+        let to = NumberType::of(m, scalar_type_of(m, result), 64)?;
+        let at = |index_width| {
+            self.evaluate(NumberType::of(m, scalar_type_of(m, input), index_width)?, to, mode, bits)
+        };
+        at(64).filter(|&wide| at(32) == Some(wide))
     }
-}
-
-/// The float nearest to `value`, rounded once.
-fn from_integer(kind: FloatKind, value: i128) -> u64 {
-    if kind == FloatKind::F64 {
-        return kind.encode(value as f64);
-    }
-    // The bits that `f64` would round away are gathered into its last one, where they still break a tie.
-    let magnitude = value.unsigned_abs();
-    let excess = (u128::BITS - magnitude.leading_zeros()).saturating_sub(f64::MANTISSA_DIGITS);
-    let sticky = u128::from(magnitude.trailing_zeros() < excess);
-    kind.encode((((magnitude >> excess | sticky) << excess) as f64).copysign(value as f64))
 }

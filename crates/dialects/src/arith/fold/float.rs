@@ -1,27 +1,11 @@
 //! Folds float arithmetic.
-//!
-//! It is done in `f64` and rounded again. That is exact, since `f64` has more than twice the digits of any
-//! narrower type.
 
 use spvlower_ir::def::Folded;
 use spvlower_ir::{FloatKind, Module, NonFinite, Op, Value};
 
 use super::{Lanes, constant, pair, scalar_type_of};
-use crate::arith::{CmpF, FastMath, FloatPredicate, NegF};
-
-/// What a binary op on floats computes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FloatOp {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    Maximum,
-    Minimum,
-    MaxNum,
-    MinNum,
-}
+use crate::arith::{CmpF, FastMath, FloatPredicate, NegF, Rounding};
+use crate::eval::{self, FloatOp};
 
 /// The kind of the floats in `value`, if they have a sign and `f64` holds them exactly.
 pub(super) fn foldable_kind(m: &Module, value: Value) -> Option<FloatKind> {
@@ -29,30 +13,13 @@ pub(super) fn foldable_kind(m: &Module, value: Value) -> Option<FloatKind> {
         .filter(|kind| kind.width() <= 64 && kind.format().fraction_bits > 0)
 }
 
-/// The bits of `value`, with one NaN for all, so that the output does not depend on the host.
+/// The bits of `value`, unless it is NaN and `kind` has none.
 pub(super) fn encode(kind: FloatKind, value: f64) -> Option<u64> {
-    if value.is_nan() {
-        return (kind.format().non_finite != NonFinite::None).then(|| kind.format().nan_bits());
-    }
-    Some(kind.encode(value))
+    let exists = !value.is_nan() || kind.format().non_finite != NonFinite::None;
+    exists.then(|| eval::round(kind, value, Rounding::NearestEven))
 }
 
 impl FloatOp {
-    fn evaluate(self, a: f64, b: f64) -> f64 {
-        match self {
-            Self::Add => a + b,
-            Self::Sub => a - b,
-            Self::Mul => a * b,
-            Self::Div => a / b,
-            Self::Rem => a % b,
-            Self::Maximum | Self::Minimum if a.is_nan() || b.is_nan() => f64::NAN,
-            Self::MaxNum | Self::MinNum if a.is_nan() => b,
-            Self::MaxNum | Self::MinNum if b.is_nan() => a,
-            Self::Maximum | Self::MaxNum => std::cmp::max_by(a, b, f64::total_cmp),
-            Self::Minimum | Self::MinNum => std::cmp::min_by(a, b, f64::total_cmp),
-        }
-    }
-
     #[inline]
     pub(crate) fn fold(self, op: Op, m: &mut Module) -> Option<Folded> {
         use FloatOp::*;
@@ -95,9 +62,8 @@ pub(crate) fn negate(op: NegF, m: &mut Module) -> Option<Folded> {
         return Some(Folded::Value(inner.operand(m)));
     }
     let lanes = Lanes::of(m, operand)?;
-    let format = foldable_kind(m, operand)?.format();
-    let flips = format.non_finite != NonFinite::NanIsNegativeZero;
-    let bits = lanes.map(|bits| flips.then_some(bits ^ format.sign_mask()))?;
+    let kind = foldable_kind(m, operand)?;
+    let bits = lanes.map(|bits| Some(eval::with_sign(kind, bits, !eval::is_negative(kind, bits))))?;
     constant(op.op(), m, &bits)
 }
 

@@ -7,8 +7,7 @@ mod cast;
 mod float;
 mod integer;
 
-pub(crate) use cast::Conversion;
-pub(super) use float::{FloatOp, compare_floats, negate};
+pub(super) use float::{compare_floats, negate};
 pub(crate) use integer::compare_ints;
 use smallvec::SmallVec;
 use spvlower_ir::def::Folded;
