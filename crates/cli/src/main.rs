@@ -1,10 +1,12 @@
 //! The `spvlower` command line. It exits with 0 when done, 1 on bad input and 2 on bad usage.
 
 mod compile;
+mod devices;
 mod expected;
 mod files;
 mod opt;
 mod report;
+mod run;
 mod text;
 mod translate;
 
@@ -32,6 +34,10 @@ struct Cli {
 enum Command {
     /// Compile the kernels in MLIR text to a SPIR-V binary
     Compile(Box<compile::Options>),
+    /// Run a program or one kernel, on the reference interpreter or on a device
+    Run(Box<run::Options>),
+    /// List the devices that `run` can use, and what they offer
+    Devices(devices::Options),
     /// Run passes on MLIR text, as mlir-opt does
     Opt(opt::Options),
     /// Convert between the spirv dialect and SPIR-V binaries, as mlir-translate does
@@ -42,6 +48,8 @@ fn main() -> ExitCode {
     let Cli { command } = Cli::parse_from(arguments());
     let run = move || match command {
         Command::Compile(options) => compile::run(&options),
+        Command::Run(options) => run::run(&options),
+        Command::Devices(options) => devices::run(&options),
         Command::Opt(options) => opt::run(&options),
         Command::Translate(options) => translate::run(&options),
     };
@@ -68,6 +76,8 @@ fn arguments() -> Vec<OsString> {
                 *argument = format!("--{flag}").into();
             }
         }
+    } else if arguments.get(1).is_some_and(|command| command == "run") {
+        arguments.iter_mut().for_each(run::shield_negative_number);
     }
     arguments
 }

@@ -10,7 +10,7 @@ pub struct TargetOptions {
     /// vulkan1.1 to vulkan1.4, opencl1.2, 2.0, 2.1, 2.2 or 3.0, or wgpu; `+NAME` adds a capability or an extension
     /// [default: the input's spirv.target_env, else vulkan1.1]
     #[arg(long, value_name = "PRESET")]
-    target: Option<Target>,
+    pub target: Option<Target>,
     /// Add SPIR-V capabilities or extensions to the target, such as Int8,Float64, by those names or by the API's
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = feature)]
     #[arg(aliases = ["capability", "extension"])]
@@ -50,7 +50,7 @@ impl TargetOptions {
         }
     }
 
-    fn add_to(&self, target: Target) -> Target {
+    pub fn add_to(&self, target: Target) -> Target {
         let enabled = self.enable.iter().try_fold(target, |target, name| target.with_feature(name));
         let mut target = enabled.expect("the names were checked when the flags were read");
         let Limits {

@@ -1,0 +1,142 @@
+//! NumPy's `.npy` files.
+
+use std::io::{self, Write};
+
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use spvlower::dialects::eval::NumberType;
+use spvlower::ir::{FloatKind, zero_extend};
+
+use super::Array;
+use crate::reference::types::Scalar;
+
+/// Why bytes are no array.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum NpyError {
+    /// They do not start with a header.
+    #[error("it is no .npy file: {0}")]
+    Header(String),
+    /// Its items are no numbers of up to 64 bits. This is their `descr`.
+    #[error("it holds items of type {0}, and not integers, floats, complex numbers or booleans")]
+    Type(String),
+    /// It is shorter than its shape says.
+    #[error("it ends before the last of its items")]
+    Truncated,
+}
+
+/// The type that `scalar` travels as: itself, or if NumPy lacks it the smallest unsigned integer that holds its bits.
+pub(super) fn carrier(scalar: Scalar) -> Scalar {
+    match scalar.number {
+        NumberType::Int(1 | 8 | 16 | 32 | 64)
+        | NumberType::Float(FloatKind::F16 | FloatKind::F32 | FloatKind::F64) => scalar,
+        other => Scalar {
+            is_unsigned: true,
+            ..Scalar::new(NumberType::Int(other.width().next_power_of_two().max(8)))
+        },
+    }
+}
+
+/// Refuses a header that would make the parser nest, allocate or multiply without bound. No plain array has such a one.
+fn screen(file: &[u8]) -> Result<(), NpyError> {
+    let (length, rest) = match file {
+        [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _, a, b, rest @ ..] => {
+            (u16::from_le_bytes([*a, *b]).into(), rest)
+        }
+        [0x93, b'N', b'U', b'M', b'P', b'Y', _, _, a, b, c, d, rest @ ..] => {
+            (u32::from_le_bytes([*a, *b, *c, *d]), rest)
+        }
+        _ => return Err(NpyError::Header("it does not start with \\x93NUMPY".into())),
+    };
+    let header = rest.get(..length as usize).and_then(|header| str::from_utf8(header).ok());
+    let header = header.ok_or_else(|| NpyError::Header("its header is cut short, or is no text".into()))?;
+    if header.matches(['(', '[', '{']).count() > 2 {
+        return Err(NpyError::Type("record".into()));
+    }
+    let sizes = header
+        .split(['(', ')'])
+        .nth(1)
+        .unwrap_or_default()
+        .split(',')
+        .map(str::trim)
+        .filter(|size| !size.is_empty());
+    let count =
+        sizes.map(str::parse::<u64>).try_fold(1u64, |count, size| count.checked_mul(size.ok()?.max(1)));
+    match count.filter(|_| header.contains('(')) {
+        Some(_) => Ok(()),
+        None => Err(NpyError::Header("its shape is no tuple of sizes that a file can have".into())),
+    }
+}
+
+/// The scalar of a NumPy type, whether it is complex, and whether it is big-endian.
+fn item_type(dtype: &DType) -> Option<(Scalar, bool, bool)> {
+    let DType::Plain(plain) = dtype else { return None };
+    let number = match (plain.type_char(), plain.size_field()) {
+        (TypeChar::Bool, 1) => NumberType::Int(1),
+        (TypeChar::Int | TypeChar::Uint, bytes @ (1 | 2 | 4 | 8)) => NumberType::Int(8 * bytes as u32),
+        (TypeChar::Float, 2) => NumberType::Float(FloatKind::F16),
+        (TypeChar::Float, 4) | (TypeChar::Complex, 8) => NumberType::Float(FloatKind::F32),
+        (TypeChar::Float, 8) | (TypeChar::Complex, 16) => NumberType::Float(FloatKind::F64),
+        _ => return None,
+    };
+    let scalar = Scalar { is_unsigned: plain.type_char() == TypeChar::Uint, ..Scalar::new(number) };
+    Some((scalar, plain.type_char() == TypeChar::Complex, plain.endianness() == Endianness::Big))
+}
+
+impl Array {
+    /// Reads the bytes of a `.npy` file, in either byte order, and in C's order or Fortran's.
+    pub fn from_npy(mut file: &[u8]) -> Result<Self, NpyError> {
+        screen(file)?;
+        let header =
+            NpyHeader::from_reader(&mut file).map_err(|error| NpyError::Header(error.to_string()))?;
+        let dtype = header.dtype();
+        let (scalar, is_complex, is_big_endian) =
+            item_type(&dtype).ok_or_else(|| NpyError::Type(dtype.descr()))?;
+        let (parts, bytes) = (1 + usize::from(is_complex), usize::from(scalar.stored_bits / 8));
+        let count = usize::try_from(header.len()).ok().filter(|&count| count <= file.len() / (parts * bytes));
+        let count = count.ok_or(NpyError::Truncated)?;
+        let shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
+
+        // Where in the file the item lies that comes at `place` in row-major order.
+        let stored_place = |mut place: usize| match header.order() {
+            Order::C => place,
+            Order::Fortran => shape.iter().zip(header.strides()).rev().fold(0, |stored, (&size, &stride)| {
+                let index = place % size;
+                place /= size;
+                stored + index * stride as usize
+            }),
+        };
+        let read = |at: usize| {
+            let (own, join) =
+                (file[at * bytes..][..bytes].iter(), |bits: u64, &byte: &u8| bits << 8 | u64::from(byte));
+            scalar.number.wrap(if is_big_endian { own.fold(0, join) } else { own.rfold(0, join) })
+        };
+        let scalars = (0..count).flat_map(|place| (0..parts).map(move |part| (place, part)));
+        let scalars = scalars.map(|(place, part)| read(stored_place(place) * parts + part)).collect();
+        Ok(Self { scalar, is_complex, shape, scalars })
+    }
+
+    /// Writes it as a `.npy` file. A complex number whose parts NumPy lacks becomes a last dimension of 2.
+    pub fn write_npy(&self, mut out: impl Write) -> io::Result<()> {
+        let carrier = carrier(self.scalar);
+        let bytes = usize::from(carrier.stored_bits / 8);
+        let is_complex =
+            self.is_complex && matches!(carrier.number, NumberType::Float(FloatKind::F32 | FloatKind::F64));
+        let descr = match carrier.number {
+            NumberType::Int(1) => "|b1".into(),
+            _ if is_complex => format!("<c{}", 2 * bytes),
+            NumberType::Float(_) => format!("<f{bytes}"),
+            NumberType::Int(_) => format!("<{}{bytes}", if carrier.is_unsigned { 'u' } else { 'i' }),
+        };
+        let parts = (self.is_complex && !is_complex).then_some(2);
+        let shape: Vec<u64> = self.shape.iter().map(|&size| size as u64).chain(parts).collect();
+        let dtype = DType::Plain(descr.parse().map_err(io::Error::other)?);
+        WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(&mut out).write_header_only()?;
+        for piece in self.scalars.chunks(1 << 14) {
+            let item = |&bits: &u64| {
+                zero_extend(bits as i64, self.scalar.number.width()).to_le_bytes().into_iter().take(bytes)
+            };
+            out.write_all(&piece.iter().flat_map(item).collect::<Vec<u8>>())?;
+        }
+        Ok(())
+    }
+}
