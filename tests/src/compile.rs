@@ -1,8 +1,8 @@
 //! MLIR text taken to a test target by spvlower, and run there.
 
-use spvlower::Compiler;
-use spvlower::spirv::{ClientApi, Target, Version};
+use spvlower::{Compiled, Compiler, MathTier, Target};
 
+use crate::job::{Job, Work};
 use crate::{Arg, Output, Pipeline, TestTarget};
 
 /// A module with one kernel, `main`, of `width` invocations to a workgroup. In `body`, `%i` is the global id along x,
@@ -19,15 +19,7 @@ pub fn kernel(arguments: &str, width: u32, body: &str) -> String {
 impl TestTarget {
     /// The target as spvlower knows it.
     pub fn target(&self) -> Target {
-        let api = if self.is_opencl() { ClientApi::OpenCl } else { ClientApi::Vulkan };
-        let bare = Target::new(Version::from_minor(self.version).expect("a version of SPIR-V"), api);
-        let extended = self.offer.extensions.iter().copied().fold(bare, Target::with_extension);
-        let capable = self.offer.capabilities.iter().copied().try_fold(extended, Target::with_feature);
-        let mut target = capable.expect("the harness names only known capabilities");
-        let limits = target.limits_mut();
-        (limits.workgroup_size, limits.workgroup_invocations) = ([1024, 1024, 64], 1024);
-        (limits.workgroup_memory, limits.subgroup_size) = (32768, Some(self.subgroup_size()));
-        target
+        self.offer.target()
     }
 
     /// The default compiler for this target.
@@ -52,13 +44,55 @@ impl TestTarget {
     /// As [`build`](Self::build), with an adjusted [`compiler`](Self::compiler).
     #[track_caller]
     pub fn build_with(&self, compiler: &Compiler, source: &str) -> Pipeline {
-        self.load(&self.words(compiler, source))
+        let compiled = self.compiled(compiler, source);
+        self.load_reflected(&compiled.words, &compiled.reflection, None)
     }
 
     /// Builds `source`, and launches `groups` workgroups of it once.
     #[track_caller]
     pub fn run(&self, source: &str, groups: [u32; 3], args: &[Arg]) -> Output {
+        if std::env::var_os("SPVLOWER_TEST_CHECK").is_some() {
+            match self.try_check(source, MathTier::Default, groups, args) {
+                Ok(0) => {}
+                other => {
+                    use std::io::Write;
+                    writeln!(
+                        std::io::stderr(),
+                        "CHECK {} {self}: {other:?}",
+                        std::thread::current().name().unwrap()
+                    )
+                    .unwrap()
+                }
+            }
+        }
         self.build(source).run(groups, args)
+    }
+
+    /// Launches the one kernel of `source` under the reference's check, which must pass. Gives how many elements differ
+    /// that the check cannot judge.
+    #[track_caller]
+    pub fn check(&self, source: &str, groups: [u32; 3], args: &[Arg]) -> u64 {
+        match self.try_check(source, MathTier::Default, groups, args) {
+            Ok(unjudged) => unjudged,
+            Err(problem) => panic!("this fails the check on {self}:\n{source}\n{problem}"),
+        }
+    }
+
+    /// As [`check`](Self::check), in any tier, and giving the error of a check that fails.
+    pub fn try_check(
+        &self,
+        source: &str,
+        tier: MathTier,
+        groups: [u32; 3],
+        args: &[Arg],
+    ) -> Result<u64, String> {
+        let work = Work::Check {
+            source: source.into(),
+            offer: self.offer.clone(),
+            tier: format!("{tier:?}").to_lowercase(),
+        };
+        let report = self.perform(&Job { work, groups, args: args.into() }, &mut None);
+        report.map(|report| report.unjudged).map_err(|problem| problem.to_string())
     }
 
     /// The error with which `source` is refused, as `test.mlir:LINE:COL: error: ...`.
@@ -72,8 +106,13 @@ impl TestTarget {
 
     #[track_caller]
     pub(crate) fn words(&self, compiler: &Compiler, source: &str) -> Vec<u32> {
-        match compiler.compile_text("test.mlir", source) {
-            Ok(words) => words,
+        self.compiled(compiler, source).words
+    }
+
+    #[track_caller]
+    fn compiled(&self, compiler: &Compiler, source: &str) -> Compiled {
+        match compiler.build_text("test.mlir", source) {
+            Ok(compiled) => compiled,
             Err(error) => panic!("this does not compile for {self}:\n{source}\n{error}"),
         }
     }

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use half::{bf16, f16};
+use serde::{Deserialize, Serialize};
 
 /// A Rust type that a buffer can hold.
 pub trait Element: Copy + Debug + Default {
@@ -41,16 +42,17 @@ impl Element for bool {
 }
 
 /// One argument of a kernel.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Arg {
     pub(crate) kind: Kind,
     /// Little-endian and unpadded. An index has 8.
+    #[serde(skip)]
     pub(crate) bytes: Vec<u8>,
     /// The descriptor set and binding, where they are not 0 and the argument's position.
     pub(crate) binding: Option<(u32, u32)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
     Buffer,
     Scalar,
@@ -90,17 +92,10 @@ impl Arg {
         Self::new(Kind::Dynamic, &[value])
     }
 
-    /// Binds it where `spirv.interface_var_abi` asks, on Vulkan.
+    /// Binds it where `spirv.interface_var_abi` asks, on Vulkan. Only words with no reflection need that.
     #[must_use]
     pub fn at(self, set: u32, binding: u32) -> Self {
         Self { binding: Some((set, binding)), ..self }
-    }
-
-    /// Its bytes in whole words, since an emulated access touches the word around an element.
-    pub(crate) fn padded(&self) -> Vec<u8> {
-        let mut bytes = self.bytes.clone();
-        bytes.resize(bytes.len().max(1).next_multiple_of(4), 0);
-        bytes
     }
 }
 
@@ -108,7 +103,7 @@ impl Arg {
 #[derive(Clone, Debug)]
 pub struct Output {
     pub(crate) buffers: Vec<Vec<u8>>,
-    /// The wall time from submission to completion, without transfers: the least of the repeats.
+    /// The kernel's time on the device: the least of the repeats.
     pub time: Duration,
 }
 

@@ -1,4 +1,4 @@
-//! Runs SPIR-V on real drivers, for the tests, examples and tools of spvlower.
+//! Runs SPIR-V on real drivers through `spvlower-run`, for the tests and tools of spvlower.
 //!
 //! Drivers are loaded at run time. [`targets`] lists those that are there and says which are not; when `CI` is set,
 //! a missing one is a failure. Everything here panics on failure, with what a test's reader needs to know.
@@ -14,13 +14,14 @@ pub mod any_input;
 mod compile;
 mod data;
 mod interface;
+mod job;
 pub mod math;
-mod opencl;
+mod offer;
 mod pipeline;
 mod random;
 mod target;
 mod tools;
-mod vulkan;
+mod worker;
 
 use std::io::Write;
 
@@ -29,7 +30,7 @@ pub use data::{Arg, Element, Output};
 pub use half::{bf16, f16};
 pub use pipeline::Pipeline;
 pub use random::RandomKernel;
-pub use target::{TestTarget, targets, vulkan_targets};
+pub use target::{TestTarget, targets, vulkan_device, vulkan_targets};
 pub use tools::{assemble, disassemble, has_tools, validate};
 
 /// A driver's failure.

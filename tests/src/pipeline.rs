@@ -1,48 +1,40 @@
-//! A loaded kernel, on either driver.
+//! A kernel that is ready to be launched, on either driver.
 
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, PoisonError};
+
+use spvlower::reflect::Reflection;
 
 use crate::interface::Interface;
-use crate::target::Driver;
-use crate::{Arg, Fallible, Output, TestTarget, disassemble, opencl, vulkan};
+use crate::job::{Job, Loaded, Work};
+use crate::{Arg, Fallible, Output, TestTarget, disassemble};
 
-/// A kernel that its driver has compiled, to launch any number of times.
+/// A valid kernel, to launch any number of times. Its driver compiles it at the first.
 pub struct Pipeline {
-    target: &'static str,
-    loaded: Loaded,
-}
-
-enum Loaded {
-    Vulkan(vulkan::Pipeline),
-    OpenCl(opencl::Pipeline),
-}
-
-/// One launch, which may be repeated on the same buffers.
-pub(crate) struct Launch<'a> {
-    pub groups: [u32; 3],
-    pub args: &'a [Arg],
-    pub repeats: usize,
-}
-
-/// Calls `dispatch` `repeats` times, and gives the least time that it took.
-pub(crate) fn least_time(repeats: usize, mut dispatch: impl FnMut() -> Fallible<()>) -> Fallible<Duration> {
-    (0..repeats).try_fold(Duration::MAX, |least, _| {
-        let start = Instant::now();
-        dispatch()?;
-        Ok(least.min(start.elapsed()))
-    })
+    target: TestTarget,
+    words: Vec<u32>,
+    interface: Interface,
+    /// The compiler's, if the words came with one.
+    reflection: Option<Reflection>,
+    loaded: Mutex<Option<Loaded>>,
 }
 
 impl Pipeline {
     #[track_caller]
-    pub(crate) fn new(target: &TestTarget, words: &[u32], entry: Option<&str>) -> Self {
+    pub(crate) fn new(
+        target: &TestTarget,
+        words: &[u32],
+        reflection: Option<&Reflection>,
+        entry: Option<&str>,
+    ) -> Self {
         target.validate(words);
-        let loaded = Interface::read(words, entry).and_then(|interface| match target.driver {
-            Driver::Vulkan(device) => vulkan::Pipeline::new(device, words, interface).map(Loaded::Vulkan),
-            Driver::OpenCl => opencl::Pipeline::new(words, interface).map(Loaded::OpenCl),
-        });
-        match loaded {
-            Ok(loaded) => Self { target: target.name(), loaded },
+        match Interface::read(words, entry) {
+            Ok(interface) => Self {
+                target: target.clone(),
+                words: words.into(),
+                interface,
+                reflection: reflection.cloned(),
+                loaded: Mutex::default(),
+            },
             Err(problem) => panic!("{target} cannot load the module: {problem}\n{}", disassemble(words)),
         }
     }
@@ -56,14 +48,27 @@ impl Pipeline {
     /// Launches `repeats` times on the same buffers, so that [`Output::time`] is steady.
     #[track_caller]
     pub fn time(&self, groups: [u32; 3], args: &[Arg], repeats: usize) -> Output {
-        let launch = Launch { groups, args, repeats };
-        let outcome = match &self.loaded {
-            Loaded::Vulkan(pipeline) => pipeline.run(&launch),
-            Loaded::OpenCl(pipeline) => pipeline.run(&launch),
-        };
-        match outcome {
+        match self.launch(groups, args, repeats) {
             Ok(output) => output,
-            Err(problem) => panic!("the launch on {} failed: {problem}", self.target),
+            Err(problem) => {
+                panic!("the launch on {} failed: {problem}\n{}", self.target, disassemble(&self.words))
+            }
         }
+    }
+
+    fn launch(&self, groups: [u32; 3], args: &[Arg], repeats: usize) -> Fallible<Output> {
+        let reflection = match &self.reflection {
+            Some(reflection) => reflection.clone(),
+            None => self.interface.reflection(self.target.is_opencl(), args)?,
+        };
+        let work = Work::Launch {
+            words: self.words.clone(),
+            reflection: reflection.into(),
+            entry: self.interface.entry.clone(),
+            repeats,
+        };
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let report = self.target.perform(&Job { work, groups, args: args.into() }, &mut loaded)?;
+        Ok(Output { buffers: report.buffers, time: report.time })
     }
 }

@@ -1,33 +1,30 @@
 //! The targets that tests run on: a driver, and what a module may ask of it.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use spvlower::reflect::Reflection;
 use spvlower::spirv::{Capability, Opcode};
+use spvlower_run::{Api, Device, DeviceOptions};
 
-use crate::{Pipeline, opencl, vulkan};
+use crate::job::{Job, Loaded, Report};
+use crate::offer::Offer;
+use crate::{Fallible, Pipeline, or_skip, worker};
 
-/// What a device offers, by SPIR-V's names.
-#[derive(Clone)]
-pub(crate) struct Offer {
-    pub device_name: String,
-    pub capabilities: Vec<&'static str>,
-    pub extensions: Vec<&'static str>,
-    pub subgroup_size: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Driver {
-    Vulkan(&'static vulkan::Device),
-    OpenCl,
+/// The one Vulkan device of this process, if there is one.
+pub fn vulkan_device() -> Option<&'static Device> {
+    static DEVICE: LazyLock<Option<Device>> = LazyLock::new(|| {
+        let mut options = DeviceOptions::default();
+        options.choice = std::env::var("SPVLOWER_VULKAN_DEVICE").ok();
+        or_skip("Vulkan", Device::open_with(Api::Vulkan, &options).map_err(Into::into))
+    });
+    DEVICE.as_ref()
 }
 
 /// A device, and the part of it that a module may use.
 #[derive(Clone)]
 pub struct TestTarget {
     name: &'static str,
-    pub(crate) driver: Driver,
-    /// The minor number of the SPIR-V version.
-    pub(crate) version: u8,
     /// The environment, as `spirv-val` names it.
     environment: &'static str,
     pub(crate) offer: Offer,
@@ -52,15 +49,19 @@ fn is_wanted(name: &str) -> bool {
 
 impl TestTarget {
     fn vulkan(name: &'static str, version: u8, environment: &'static str) -> Option<Self> {
-        let device = is_wanted(name).then(vulkan::Device::shared)??;
-        Some(Self { name, driver: Driver::Vulkan(device), version, environment, offer: device.offer.clone() })
+        let offered = Offer::of(is_wanted(name).then(vulkan_device)??.info());
+        (version <= offered.version).then_some(Self {
+            name,
+            environment,
+            offer: Offer { version, ..offered },
+        })
     }
 
     /// Vulkan 1.1 with `Shader` alone: every type but i32 and f32 is emulated.
     pub fn minimal() -> Option<Self> {
         let mut target = Self::vulkan("minimal", 3, "vulkan1.1")?;
-        target.offer.capabilities = vec!["Shader"];
-        target.offer.extensions = vec!["SPV_KHR_storage_buffer_storage_class"];
+        target.offer.capabilities = vec!["Shader".into()];
+        target.offer.extensions = vec!["SPV_KHR_storage_buffer_storage_class".into()];
         Some(target)
     }
 
@@ -76,21 +77,21 @@ impl TestTarget {
 
     /// The OpenCL device, at SPIR-V 1.2 and without f16.
     pub fn opencl() -> Option<Self> {
-        let offer = is_wanted("opencl").then(opencl::offer)??;
-        Some(Self { name: "opencl", driver: Driver::OpenCl, version: 2, environment: "opencl2.2", offer })
+        let offer = is_wanted("opencl").then(worker::offer)??;
+        Some(Self { name: "opencl", environment: "opencl2.2", offer: Offer { version: 2, ..offer } })
     }
 
     /// The same, less these capabilities.
     #[must_use]
     pub fn without(mut self, capabilities: &[&str]) -> Self {
-        self.offer.capabilities.retain(|capability| !capabilities.contains(capability));
+        self.offer.capabilities.retain(|capability| !capabilities.contains(&capability.as_str()));
         self
     }
 
     /// The same, with more capabilities, for a module that is only validated or a device that is known to have them.
     #[must_use]
     pub fn with(mut self, capabilities: &[&'static str]) -> Self {
-        self.offer.capabilities.extend(capabilities);
+        self.offer.capabilities.extend(capabilities.iter().map(|&name| name.into()));
         self
     }
 
@@ -106,12 +107,12 @@ impl TestTarget {
 
     /// Whether the driver is OpenCL, and not Vulkan.
     pub fn is_opencl(&self) -> bool {
-        matches!(self.driver, Driver::OpenCl)
+        self.offer.is_opencl
     }
 
     /// Whether it has a capability, such as `Float64`, or an extension.
     pub fn has(&self, name: &str) -> bool {
-        self.offer.capabilities.contains(&name) || self.offer.extensions.contains(&name)
+        self.offer.capabilities.iter().chain(&self.offer.extensions).any(|own| own == name)
     }
 
     /// The number of invocations in a subgroup.
@@ -125,7 +126,7 @@ impl TestTarget {
             "#spirv.target_env<#spirv.vce<v1.{}, [{}], [{}]>, api={}, #spirv.resource_limits<\
              max_compute_workgroup_invocations = 1024, max_compute_workgroup_size = [1024, 1024, 64], \
              subgroup_size = {}>>",
-            self.version,
+            self.offer.version,
             self.offer.capabilities.join(", "),
             self.offer.extensions.join(", "),
             if self.is_opencl() { "OpenCL" } else { "Vulkan" },
@@ -142,16 +143,30 @@ impl TestTarget {
         crate::validate(words, if is_extended { "spv1.2" } else { self.environment });
     }
 
-    /// Validates a module and readies its first entry point for launches.
+    /// Validates a module that has no reflection, and readies its first entry point for launches.
     #[track_caller]
     pub fn load(&self, words: &[u32]) -> Pipeline {
-        Pipeline::new(self, words, None)
+        Pipeline::new(self, words, None, None)
     }
 
     /// As [`load`](Self::load), for the entry point called `entry`.
     #[track_caller]
     pub fn load_entry(&self, words: &[u32], entry: &str) -> Pipeline {
-        Pipeline::new(self, words, Some(entry))
+        Pipeline::new(self, words, None, Some(entry))
+    }
+
+    /// Validates a module, and readies its entry point `entry`, or else its first, for launches as `reflection` describes.
+    #[track_caller]
+    pub fn load_reflected(&self, words: &[u32], reflection: &Reflection, entry: Option<&str>) -> Pipeline {
+        Pipeline::new(self, words, Some(reflection), entry)
+    }
+
+    /// Does `job` on this target's device. On Vulkan, `loaded` keeps its binary for the next.
+    pub(crate) fn perform(&self, job: &Job, loaded: &mut Option<Loaded>) -> Fallible<Report> {
+        match self.is_opencl() {
+            true => worker::perform(job),
+            false => job.perform(vulkan_device().ok_or("there is no device")?, loaded),
+        }
     }
 }
 

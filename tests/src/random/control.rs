@@ -1,40 +1,25 @@
 //! Statements with regions, blocks and calls. Each yields one value.
 
-use super::{State, Step, Ty, Var, Writer};
-
-/// The statements of a region, and what they yield.
-struct Body {
-    steps: Vec<Step>,
-    yielded: Var,
-}
-
-impl Body {
-    fn run(&self, state: &mut State, into: Var) {
-        state.run(&self.steps);
-        state.values[into.id] = state.values[self.yielded.id].clone();
-    }
-}
+use super::{Ty, Var, Writer};
 
 impl Writer<'_> {
     pub(super) fn control(&mut self) {
         let ty = self.any_type();
         let result = self.fresh(ty);
-        let step = match self.below(6) {
+        match self.below(6) {
             0 => self.branch(result),
             1 => self.counted_loop(result),
             2 => self.switch(result),
             3 => self.while_loop(result),
             4 => self.blocks(result),
             _ => self.call(result),
-        };
-        self.steps.push(step);
+        }
         self.vars.push(result);
     }
 
     /// Writes statements that see `arguments`, and a value of type `ty` for the caller to yield.
-    fn body(&mut self, arguments: &[Var], ty: Ty) -> Body {
-        let (outer, var_count, view_count) =
-            (std::mem::take(&mut self.steps), self.vars.len(), self.views.len());
+    fn body(&mut self, arguments: &[Var], ty: Ty) -> Var {
+        let (var_count, view_count) = (self.vars.len(), self.views.len());
         self.vars.extend(arguments);
         self.depth += 1;
         self.statements(4);
@@ -42,29 +27,28 @@ impl Writer<'_> {
         self.depth -= 1;
         self.vars.truncate(var_count);
         self.views.truncate(view_count);
-        Body { steps: std::mem::replace(&mut self.steps, outer), yielded }
+        yielded
     }
 
     /// A body between `opening` and the end of its region.
-    fn region(&mut self, opening: String, arguments: &[Var], ty: Ty) -> Body {
+    fn region(&mut self, opening: String, arguments: &[Var], ty: Ty) {
         self.line(opening);
-        let body = self.body(arguments, ty);
-        self.line(format_args!("  scf.yield {} : {ty} }}", body.yielded));
-        body
+        let yielded = self.body(arguments, ty);
+        self.line(format_args!("  scf.yield {yielded} : {ty} }}"));
     }
 
-    fn branch(&mut self, result: Var) -> Step {
+    fn branch(&mut self, result: Var) {
         let (condition, ty) = (self.condition(), result.ty);
-        let then = self.region(format!("{result} = scf.if {condition} -> ({ty}) {{"), &[], ty);
-        let otherwise = self.region("else {".into(), &[], ty);
-        Box::new(move |state| if state.first(condition) == 1 { &then } else { &otherwise }.run(state, result))
+        self.region(format!("{result} = scf.if {condition} -> ({ty}) {{"), &[], ty);
+        self.region("else {".into(), &[], ty);
     }
 
-    fn switch(&mut self, result: Var) -> Step {
-        let ((selector, index), ty) = (self.index(4), result.ty);
+    fn switch(&mut self, result: Var) {
+        let (index, ty) = (self.index(4), result.ty);
         self.line(format_args!("{result} = scf.index_switch {index} -> {ty}"));
-        let arms = ["case 0 {", "case 1 {", "default {"].map(|label| self.region(label.into(), &[], ty));
-        Box::new(move |state| arms[state.first(selector).min(2) as usize].run(state, result))
+        for label in ["case 0 {", "case 1 {", "default {"] {
+            self.region(label.into(), &[], ty);
+        }
     }
 
     /// A count of 0 to 3 trips, and the constants 0 and 1, all of one type.
@@ -74,7 +58,7 @@ impl Writer<'_> {
         [self.remainder(any, 4), self.constant(ty, 0), self.constant(ty, 1)]
     }
 
-    fn counted_loop(&mut self, result: Var) -> Step {
+    fn counted_loop(&mut self, result: Var) {
         let ([trips, zero, one], ty) = (self.trips(), result.ty);
         let (initial, counter, carried) = (self.any_of(ty), self.fresh(trips.ty), self.fresh(ty));
         let bounds = format!("{counter} = {zero} to {trips} step {one}");
@@ -82,11 +66,10 @@ impl Writer<'_> {
             "{result} = scf.for {bounds} iter_args({carried} = {initial}) -> ({ty}) : {} {{",
             trips.ty
         );
-        let body = self.region(opening, &[counter, carried], ty);
-        repeat(body, [trips, initial, counter, carried, result], |_| false)
+        self.region(opening, &[counter, carried], ty);
     }
 
-    fn while_loop(&mut self, result: Var) -> Step {
+    fn while_loop(&mut self, result: Var) {
         let ([trips, zero, one], ty) = (self.trips(), result.ty);
         let (initial, count) = (self.any_of(ty), trips.ty);
         let [counter, carried, tested, passed, both] = [count, ty, count, ty, ty].map(|ty| self.fresh(ty));
@@ -97,15 +80,14 @@ impl Writer<'_> {
         let more = self.temporary(format_args!("arith.cmpi ult, {tested}, {trips} : {count}"));
         self.line(format_args!("scf.condition({more}) {passed}, {tested} : {ty}, {count}"));
         self.line(format_args!("}} do {{ ^body({carried}: {ty}, {counter}: {count}):"));
-        let body = self.body(&[counter, carried], ty);
+        let yielded = self.body(&[counter, carried], ty);
         let next = self.temporary(format_args!("arith.addi {counter}, {one} : {count}"));
-        self.line(format_args!("scf.yield {next}, {} : {types} }}", body.yielded));
+        self.line(format_args!("scf.yield {next}, {yielded} : {types} }}"));
         self.line(format_args!("{result} = arith.ori {both}#0, {both}#0 : {ty}"));
-        repeat(body, [trips, initial, counter, carried, result], |_| false)
     }
 
     /// A loop of blocks that may break.
-    fn blocks(&mut self, result: Var) -> Step {
+    fn blocks(&mut self, result: Var) {
         let ([trips, zero, one], ty) = (self.trips(), result.ty);
         let (initial, count) = (self.any_of(ty), trips.ty);
         let [counter, carried, last] = [count, ty, ty].map(|ty| self.fresh(ty));
@@ -115,20 +97,17 @@ impl Writer<'_> {
         self.line(format_args!("^head({counter}: {count}, {carried}: {ty}):"));
         let more = self.temporary(format_args!("arith.cmpi ult, {counter}, {trips} : {count}"));
         self.line(format_args!("cf.cond_br {more}, ^body, ^exit({carried} : {ty}) ^body:"));
-        let mut body = self.body(&[counter, carried], ty);
-        let outer = std::mem::replace(&mut self.steps, body.steps);
-        let (breaks, yielded) = (self.convert(body.yielded, Ty::scalar(1)), body.yielded);
-        body.steps = std::mem::replace(&mut self.steps, outer);
+        let yielded = self.body(&[counter, carried], ty);
+        let breaks = self.convert(yielded, Ty::scalar(1));
         let next = self.temporary(format_args!("arith.addi {counter}, {one} : {count}"));
         self.line(format_args!(
             "cf.cond_br {breaks}, ^exit({yielded} : {ty}), ^head({next}, {yielded} : {count}, {ty})"
         ));
         self.line(format_args!("^exit({last}: {ty}): scf.yield {last} : {ty} }}"));
-        repeat(body, [trips, initial, counter, carried, result], move |state| state.first(breaks) == 1)
     }
 
     /// Calls a new function with two values and, if there is one, a view. They keep their names inside.
-    fn call(&mut self, result: Var) -> Step {
+    fn call(&mut self, result: Var) {
         let mut passed = vec![self.any(), self.any()];
         passed.dedup_by_key(|var| var.id);
         let view: Vec<_> = self.views.last().cloned().into_iter().collect();
@@ -148,35 +127,14 @@ impl Writer<'_> {
             std::mem::replace(&mut self.vars, passed),
             std::mem::replace(&mut self.views, view),
         );
-        let body = self.body(&[], ty);
+        let yielded = self.body(&[], ty);
         let parameters: Vec<String> =
             names.iter().zip(&types).map(|(name, ty)| format!("{name}: {ty}")).collect();
         self.helpers += &format!(
-            "func.func {name}({}) -> {ty} {{\n{}  return {} : {ty}\n}}\n",
+            "func.func {name}({}) -> {ty} {{\n{}  return {yielded} : {ty}\n}}\n",
             parameters.join(", "),
             self.text,
-            body.yielded
         );
         (self.text, self.vars, self.views) = outer;
-        Box::new(move |state| body.run(state, result))
     }
-}
-
-/// The reference for a loop.
-fn repeat(
-    body: Body,
-    [trips, initial, counter, carried, result]: [Var; 5],
-    breaks: impl Fn(&State) -> bool + 'static,
-) -> Step {
-    Box::new(move |state| {
-        state.values[carried.id] = state.values[initial.id].clone();
-        for trip in 0..state.first(trips) {
-            state.values[counter.id] = vec![trip];
-            body.run(state, carried);
-            if breaks(state) {
-                break;
-            }
-        }
-        state.values[result.id] = state.values[carried.id].clone();
-    })
 }

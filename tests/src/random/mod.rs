@@ -1,7 +1,6 @@
-//! Well-typed random kernels, each with a reference that computes the same in Rust.
+//! Well-typed random kernels, which are checked against the reference.
 //!
-//! Bytes decide every choice, so that a fuzzer can steer them. A kernel is written as text and, statement by statement,
-//! as closures that share no code with the compiler. Nothing that it does is undefined.
+//! Bytes decide every choice, so that a fuzzer can steer them. Nothing that a kernel does is undefined.
 
 mod control;
 mod memory;
@@ -69,31 +68,12 @@ impl fmt::Display for Var {
     }
 }
 
-/// The state of one invocation of the reference: the lanes of each value, and its part of each buffer.
-struct State {
-    values: Vec<Vec<u64>>,
-    buffers: Vec<Vec<u64>>,
-}
-
-impl State {
-    fn first(&self, var: Var) -> u64 {
-        self.values[var.id][0]
-    }
-
-    fn run(&mut self, steps: &[Step]) {
-        steps.iter().for_each(|step| step(self));
-    }
-}
-
-type Step = Box<dyn Fn(&mut State)>;
-
 /// A kernel being made.
 struct Writer<'a> {
     choices: Unstructured<'a>,
     text: String,
     /// The functions that the kernel calls.
     helpers: String,
-    steps: Vec<Step>,
     /// What the next statement can use.
     vars: Vec<Var>,
     views: Vec<memory::View>,
@@ -120,25 +100,17 @@ impl Writer<'_> {
         Var { id: self.next_id - 1, ty }
     }
 
-    /// Writes an op whose result the reference has no need of, and gives its name.
+    /// Writes an op whose result no later statement picks, and gives its name.
     fn temporary(&mut self, op: impl fmt::Display) -> String {
         let name = self.fresh(Ty::scalar(64)).to_string();
         self.line(format_args!("{name} = {op}"));
         name
     }
 
-    /// Writes an op, and records what it computes.
-    fn define(
-        &mut self,
-        ty: Ty,
-        op: impl fmt::Display,
-        compute: impl Fn(&State, usize) -> u64 + 'static,
-    ) -> Var {
+    /// Writes an op whose result has the type `ty`.
+    fn define(&mut self, ty: Ty, op: impl fmt::Display) -> Var {
         let var = self.fresh(ty);
         self.line(format_args!("{var} = {op}"));
-        self.steps.push(Box::new(move |state| {
-            state.values[var.id] = (0..ty.lanes).map(|lane| ty.wrap(compute(state, lane))).collect();
-        }));
         var
     }
 
@@ -173,8 +145,6 @@ impl Writer<'_> {
 /// A random kernel.
 pub struct RandomKernel {
     functions: String,
-    steps: Vec<Step>,
-    value_count: usize,
     /// The width of each buffer's elements. The last is for a digest of the kernel's values.
     widths: Vec<u32>,
 }
@@ -186,7 +156,6 @@ impl RandomKernel {
             choices: Unstructured::new(bytes),
             text: String::new(),
             helpers: String::new(),
-            steps: Vec::new(),
             vars: Vec::new(),
             views: Vec::new(),
             next_id: 0,
@@ -210,7 +179,7 @@ impl RandomKernel {
             arguments.join(", "),
             w.text,
         );
-        Self { functions, steps: w.steps, value_count: w.next_id, widths }
+        Self { functions, widths }
     }
 
     /// Its text, with no target.
@@ -221,49 +190,27 @@ impl RandomKernel {
     /// Asserts that it compiles for `target` to a valid module, which leaves what the reference does in its buffers.
     #[track_caller]
     pub fn check(&self, target: &TestTarget) {
-        let source = format!(
-            "module attributes {{spirv.target_env = {}}} {{\n{}}}",
-            target.attribute(),
-            self.source()
-        );
-        let compiled = spvlower::registry().parse("random.mlir", source.as_str());
-        let words = compiled.and_then(|module| spvlower::Compiler::new().compile(module));
-        let words = words.unwrap_or_else(|error| panic!("{error}\n{source}"));
-
-        let mut buffers: Vec<Vec<u64>> =
-            (1..).zip(&self.widths).map(|(seed, &width)| noise(seed, width)).collect();
-        let arguments: Vec<Arg> = self.packed(&buffers).map(|bytes| Arg::buffer(&bytes)).collect();
-        let output = target.load(&words).run([1, 1, 1], &arguments);
-        self.run_reference(&mut buffers);
-        for (index, wanted) in self.packed(&buffers).enumerate() {
-            assert!(output.get::<u8>(index) == wanted, "buffer {index} differs on {target}:\n{source}");
-        }
+        let source = self.source();
+        target.compile(&source);
+        let arguments: Vec<Arg> = (1..)
+            .zip(&self.widths)
+            .map(|(seed, &width)| Arg::buffer(&packed(&noise(seed, width), width)))
+            .collect();
+        let unjudged = target.check(&source, [1, 1, 1], &arguments);
+        assert_eq!(unjudged, 0, "the check cannot judge this on {target}:\n{source}");
     }
+}
 
-    fn run_reference(&self, buffers: &mut [Vec<u64>]) {
-        for part in (0..INVOCATIONS).map(|id| id * SIDE * SIDE..(id + 1) * SIDE * SIDE) {
-            let own = buffers.iter().map(|buffer| buffer[part.clone()].to_vec()).collect();
-            let mut state = State { values: vec![Vec::new(); self.value_count], buffers: own };
-            state.run(&self.steps);
-            buffers
-                .iter_mut()
-                .zip(&state.buffers)
-                .for_each(|(all, own)| all[part.clone()].copy_from_slice(own));
+/// The bytes of a buffer with these elements.
+fn packed(elements: &[u64], width: u32) -> Vec<u8> {
+    match width as usize {
+        width @ (2 | 4) => {
+            let byte = |own: &[u64]| own.iter().rfold(0, |byte, &element| byte << width | element as u8);
+            elements.chunks(8 / width).map(byte).collect()
         }
-    }
-
-    /// The bytes of each buffer.
-    fn packed<'a>(&'a self, buffers: &'a [Vec<u64>]) -> impl Iterator<Item = Vec<u8>> + 'a {
-        buffers.iter().zip(&self.widths).map(|(elements, &width)| match width as usize {
-            width @ (2 | 4) => {
-                let byte = |own: &[u64]| own.iter().rfold(0, |byte, &element| byte << width | element as u8);
-                elements.chunks(8 / width).map(byte).collect()
-            }
-            width => elements
-                .iter()
-                .flat_map(|each| each.to_le_bytes().into_iter().take(width.div_ceil(8)))
-                .collect(),
-        })
+        width => {
+            elements.iter().flat_map(|each| each.to_le_bytes().into_iter().take(width.div_ceil(8))).collect()
+        }
     }
 }
 

@@ -2,44 +2,11 @@
 
 use super::{Ty, Var, Writer};
 
-type Binary = (&'static str, fn(Ty, u64, u64) -> u64);
-
-const TOTAL: [Binary; 10] = [
-    ("addi", |_, a, b| a.wrapping_add(b)),
-    ("muli", |_, a, b| a.wrapping_mul(b)),
-    ("xori", |_, a, b| a ^ b),
-    ("andi", |_, a, b| a & b),
-    ("ori", |_, a, b| a | b),
-    ("subi", |_, a, b| a.wrapping_sub(b)),
-    ("minui", |_, a, b| a.min(b)),
-    ("maxui", |_, a, b| a.max(b)),
-    ("minsi", |ty, a, b| ty.signed(a).min(ty.signed(b)) as u64),
-    ("maxsi", |ty, a, b| ty.signed(a).max(ty.signed(b)) as u64),
-];
-
+const TOTAL: [&str; 10] = ["addi", "muli", "xori", "andi", "ori", "subi", "minui", "maxui", "minsi", "maxsi"];
 /// For a positive divisor.
-const DIVISIONS: [Binary; 6] = [
-    ("remui", |_, a, b| a % b),
-    ("divui", |_, a, b| a / b),
-    ("ceildivui", |_, a, b| a.div_ceil(b)),
-    ("divsi", |ty, a, b| (ty.signed(a) / b as i64) as u64),
-    ("remsi", |ty, a, b| (ty.signed(a) % b as i64) as u64),
-    ("floordivsi", |ty, a, b| ty.signed(a).div_euclid(b as i64) as u64),
-];
-
-const SHIFTS: [Binary; 3] = [
-    ("shli", |_, a, b| a << b),
-    ("shrui", |_, a, b| a >> b),
-    ("shrsi", |ty, a, b| (ty.signed(a) >> b) as u64),
-];
-
-const PREDICATES: [Binary; 5] = [
-    ("ult", |_, a, b| (a < b).into()),
-    ("slt", |ty, a, b| (ty.signed(a) < ty.signed(b)).into()),
-    ("uge", |_, a, b| (a >= b).into()),
-    ("sge", |ty, a, b| (ty.signed(a) >= ty.signed(b)).into()),
-    ("ne", |_, a, b| (a != b).into()),
-];
+const DIVISIONS: [&str; 6] = ["remui", "divui", "ceildivui", "divsi", "remsi", "floordivsi"];
+const SHIFTS: [&str; 3] = ["shli", "shrui", "shrsi"];
+const PREDICATES: [&str; 5] = ["ult", "slt", "uge", "sge", "ne"];
 
 impl Writer<'_> {
     pub(super) fn arithmetic(&mut self) {
@@ -48,8 +15,8 @@ impl Writer<'_> {
         let result = match self.below(8) {
             0 if ty.width > 1 => {
                 let (mask, one) = (self.constant(ty, u64::MAX >> (65 - ty.width)), self.constant(ty, 1));
-                let magnitude = self.binary(TOTAL[3], b, mask);
-                let (op, divisor) = (self.one_of(&DIVISIONS), self.binary(TOTAL[4], magnitude, one));
+                let magnitude = self.binary("andi", b, mask);
+                let (op, divisor) = (self.one_of(&DIVISIONS), self.binary("ori", magnitude, one));
                 self.binary(op, a, divisor)
             }
             1 => {
@@ -59,9 +26,7 @@ impl Writer<'_> {
             2 => {
                 let condition = self.compare(a, b);
                 let op = format!("arith.select {condition}, {a}, {b} : {}, {ty}", condition.ty);
-                self.define(ty, op, move |s, i| {
-                    s.values[if s.values[condition.id][i] == 1 { a.id } else { b.id }][i]
-                })
+                self.define(ty, op)
             }
             3 => self.through_floats(a, b),
             4 => self.count_bits(a),
@@ -85,23 +50,23 @@ impl Writer<'_> {
     pub(super) fn constant(&mut self, ty: Ty, bits: u64) -> Var {
         let number = if ty.width == 1 { (bits & 1) as i64 } else { ty.signed(bits) };
         let value = if ty.lanes == 1 { number.to_string() } else { format!("dense<{number}>") };
-        self.define(ty, format!("arith.constant {value} : {ty}"), move |_, _| bits)
+        self.define(ty, format!("arith.constant {value} : {ty}"))
     }
 
-    fn binary(&mut self, (name, compute): Binary, a: Var, b: Var) -> Var {
+    fn binary(&mut self, name: &str, a: Var, b: Var) -> Var {
         let op = format!("arith.{name} {a}, {b} : {}", a.ty);
-        self.define(a.ty, op, move |s, i| compute(a.ty, s.values[a.id][i], s.values[b.id][i]))
+        self.define(a.ty, op)
     }
 
     pub(super) fn remainder(&mut self, a: Var, divisor: u64) -> Var {
         let divisor = self.constant(a.ty, divisor);
-        self.binary(DIVISIONS[0], a, divisor)
+        self.binary("remui", a, divisor)
     }
 
     fn compare(&mut self, a: Var, b: Var) -> Var {
-        let (name, holds) = self.one_of(&PREDICATES);
+        let name = self.one_of(&PREDICATES);
         let op = format!("arith.cmpi {name}, {a}, {b} : {}", a.ty);
-        self.define(a.ty.with(1), op, move |s, i| holds(a.ty, s.values[a.id][i], s.values[b.id][i]))
+        self.define(a.ty.with(1), op)
     }
 
     pub(super) fn condition(&mut self) -> Var {
@@ -111,32 +76,19 @@ impl Writer<'_> {
     }
 
     fn count_bits(&mut self, a: Var) -> Var {
-        type Count = (&'static str, fn(u32, u64) -> u32);
-        let (name, count) = self.one_of::<Count>(&[
-            ("ctlz", |width, bits| bits.leading_zeros() - (64 - width)),
-            ("cttz", |width, bits| bits.trailing_zeros().min(width)),
-            ("ctpop", |_, bits| bits.count_ones()),
-        ]);
-        self.define(a.ty, format!("math.{name} {a} : {}", a.ty), move |s, i| {
-            count(a.ty.width, s.values[a.id][i]).into()
-        })
+        let name = self.one_of(&["ctlz", "cttz", "ctpop"]);
+        self.define(a.ty, format!("math.{name} {a} : {}", a.ty))
     }
 
     /// The product of two bytes as floats. It is exact in f32, so only a narrow format's own rounding shows.
     fn through_floats(&mut self, a: Var, b: Var) -> Var {
-        let (name, round) = self.one_of::<(_, fn(f32) -> f32)>(&[
-            ("f32", |x| x),
-            ("f16", |x| half::f16::from_f32(x).to_f32()),
-            ("bf16", |x| half::bf16::from_f32(x).to_f32()),
-        ]);
+        let name = self.one_of(&["f32", "f16", "bf16"]);
         let (bytes, floats, result) = (a.ty.with(8), a.ty.of(name), a.ty.with(32));
         let [a, b] = [a, b].map(|var| self.convert(var, bytes));
         let [x, y] =
             [a, b].map(|var| self.temporary(format_args!("arith.sitofp {var} : {bytes} to {floats}")));
         let product = self.temporary(format_args!("arith.mulf {x}, {y} : {floats}"));
-        self.define(result, format!("arith.fptosi {product} : {floats} to {result}"), move |s, i| {
-            round((bytes.signed(s.values[a.id][i]) * bytes.signed(s.values[b.id][i])) as f32) as i64 as u64
-        })
+        self.define(result, format!("arith.fptosi {product} : {floats} to {result}"))
     }
 
     /// Something of type `ty` that depends on `var`.
@@ -147,33 +99,26 @@ impl Writer<'_> {
             std::cmp::Ordering::Greater => "trunci",
             std::cmp::Ordering::Less => self.one_of(&["extsi", "extui"]),
         };
-        self.define(ty, format!("arith.{name} {var} : {} to {ty}", var.ty), move |s, i| match name {
-            "extsi" => var.ty.signed(s.values[var.id][i]) as u64,
-            _ => s.values[var.id][i],
-        })
+        self.define(ty, format!("arith.{name} {var} : {} to {ty}", var.ty))
     }
 
     fn with_lanes(&mut self, var: Var, lanes: usize) -> Var {
         let (from, to) = (var.ty, Ty { lanes, ..var.ty });
         match (from.lanes, lanes) {
             _ if from == to => var,
-            (1, _) => {
-                self.define(to, format!("vector.broadcast {var} : {from} to {to}"), move |s, _| s.first(var))
-            }
+            (1, _) => self.define(to, format!("vector.broadcast {var} : {from} to {to}")),
             (_, 1) if self.below(2) == 0 => {
                 let op = format!("vector.reduction <add>, {var} : {from} into {to}");
-                self.define(to, op, move |s, _| s.values[var.id].iter().copied().fold(0, u64::wrapping_add))
+                self.define(to, op)
             }
             (_, 1) => {
                 let lane = self.below(from.lanes);
-                self.define(to, format!("vector.extract {var}[{lane}] : {to} from {from}"), move |s, _| {
-                    s.values[var.id][lane]
-                })
+                self.define(to, format!("vector.extract {var}[{lane}] : {to} from {from}"))
             }
             _ => {
                 let mask: Vec<usize> = (0..lanes).map(|_| self.below(from.lanes)).collect();
                 let op = format!("vector.shuffle {var}, {var} {mask:?} : {from}, {from}");
-                self.define(to, op, move |s, i| s.values[var.id][mask[i]])
+                self.define(to, op)
             }
         }
     }
@@ -182,8 +127,8 @@ impl Writer<'_> {
     pub(super) fn digest(&mut self) -> Var {
         let factor = self.constant(Ty::scalar(64), 0x1_0000_01B3);
         self.vars.clone().into_iter().fold(factor, |sum, var| {
-            let (scaled, term) = (self.binary(TOTAL[1], sum, factor), self.convert(var, factor.ty));
-            self.binary(TOTAL[0], scaled, term)
+            let (scaled, term) = (self.binary("muli", sum, factor), self.convert(var, factor.ty));
+            self.binary("addi", scaled, term)
         })
     }
 }

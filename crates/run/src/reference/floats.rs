@@ -48,7 +48,8 @@ elementary! {
     Cosh libm::cosh;
     Tanh libm::tanh;
     Asinh libm::asinh;
-    Acosh libm::acosh;
+    // libm leaves the domain unchecked for great negative numbers.
+    Acosh |x: f64| if x < 1.0 { f64::NAN } else { libm::acosh(x) };
     Atanh libm::atanh;
     Erf libm::erf;
     Erfc libm::erfc;
