@@ -125,8 +125,11 @@ fn every_function_is_the_right_one_in_every_tier() {
     };
     let body: String = FUNCTIONS.iter().enumerate().map(step).collect();
     let source = kernel("%x: memref<64xf32>, %y: memref<64xf32>", 1, &body);
-    let buffer =
-        |k: usize| Format::F32.buffer(&FUNCTIONS.iter().map(|each| operands(each)[k]).collect::<Vec<_>>());
+    let buffer = |k: usize| {
+        let mut values: Vec<f64> = FUNCTIONS.iter().map(|each| operands(each)[k]).collect();
+        values.resize(64, 0.0);
+        Format::F32.buffer(&values)
+    };
     for target in targets() {
         for tier in [MathTier::Fast, MathTier::Default] {
             let pipeline = target.build_with(&target.compiler().math(tier), &source);

@@ -6,6 +6,7 @@
 
 pub(crate) mod code;
 mod complex;
+mod constant;
 pub(crate) mod domain;
 pub(crate) mod fault;
 pub(crate) mod floats;

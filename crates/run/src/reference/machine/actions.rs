@@ -2,6 +2,7 @@
 
 use super::{Machine, Thread};
 use crate::reference::code::{Action, Allocation, MemRefSlots, Slot, Variable};
+use crate::reference::constant;
 use crate::reference::domain::{Domain, Store, Tracked};
 use crate::reference::fault::Fault;
 use crate::reference::memory::{Handle, Lifetime};
@@ -97,11 +98,12 @@ impl<'a, D: Domain> Machine<'_, 'a, D> {
             Lifetime::Invocation => thread.owned.push(handle),
             _ => {}
         }
-        match allocation.initial.and_then(|initial| self.world.m.as_elements(initial)) {
-            Some(scalars) => {
+        match allocation.initial {
+            Some(initial) => {
+                let scalars =
+                    constant::scalars(self.world.m, initial, view.ty.element.scalar).map_err(Fault::new)?;
                 let storage = memory.writable(handle)?;
-                // A splat holds one element for all.
-                for (position, &bits) in view.positions().zip(scalars.iter().cycle()) {
+                for (position, bits) in view.positions().zip(scalars) {
                     storage
                         .write(position, view.ty.element.scalar, bits)
                         .ok_or_else(|| storage.overrun(position))?;

@@ -12,6 +12,7 @@ use super::{Handlers, Step, Translator};
 use crate::Number;
 use crate::meanings::Elementwise;
 use crate::reference::code::{Cast, Formula, FormulaFn, Instr, IntFunction, Slot, Width};
+use crate::reference::constant;
 use crate::reference::floats::{Elementary, FloatFunction, FloatTest};
 use crate::reference::types::Kind;
 
@@ -42,6 +43,7 @@ pub(super) fn register(h: &mut Handlers) {
     h.add_for(arith::MulSIExtended::DEF, |t, op| t.extended_product(op, true));
     h.add_for(arith::MulUIExtended::DEF, |t, op| t.extended_product(op, false));
     h.add_for(arith::AddUIExtended::DEF, |t, op| t.extended_sum(op, IntOp::Add));
+    h.add_for(arith::SubUIExtended::DEF, |t, op| t.extended_sum(op, IntOp::Sub));
     h.add(|t, op: arith::CmpI| t.compare_op(op.op(), op.predicate(t.m)));
     h.add(|t, op: index::Cmp| t.compare_op(op.op(), op.predicate(t.m).into()));
     h.add(|t, op: arith::CmpF| t.test_op(op.op(), FloatTest::Compare(op.predicate(t.m))));
@@ -110,13 +112,11 @@ impl Translator<'_, '_> {
             Kind::Numbers(numbers) => numbers,
             _ => return self.constant_tensor(op, value),
         };
-        let scalars =
-            self.m.as_elements(value).filter(|scalars| !scalars.is_empty()).ok_or("has no numbers")?;
+        let scalars = constant::scalars(self.m, value, numbers.scalar)?.take(numbers.count);
         // An index keeps all its bits, also where the target's has fewer.
         let held = |bits| if numbers.scalar.is_index { bits } else { numbers.scalar.number.wrap(bits) };
-        let slots: Vec<Slot> =
-            scalars.iter().cycle().take(numbers.count).map(|&bits| self.constant(held(bits))).collect();
-        self.give(slots)
+        let slots: Vec<Slot> = scalars.map(|bits| self.constant(held(bits))).collect();
+        self.set_all([result], &slots)
     }
 
     fn int_op(&mut self, op: Op, kind: IntOp) -> Step {

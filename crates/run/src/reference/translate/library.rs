@@ -5,13 +5,55 @@ use std::time::SystemTime;
 
 use spvlower::dialects::eval::NumberType;
 use spvlower::dialects::func;
+use spvlower::dialects::vector::{Print, Punctuation};
 use spvlower::ir::{FloatKind, Op};
 
-use super::{Side, Step, Translator};
+use super::{Handlers, Side, Step, Translator};
 use crate::Number;
 use crate::reference::code::{Action, MemRefSlots};
-use crate::reference::print::{Conversion, Piece};
+use crate::reference::print::{Conversion, Piece, rows_starting_at};
 use crate::reference::types::Kind;
+
+pub(super) fn register(h: &mut Handlers) {
+    h.add(print);
+}
+
+fn print(t: &mut Translator<'_, '_>, op: Print) -> Step {
+    let m = t.m;
+    if let Some(text) = op.text(m) {
+        return t.print(vec![Piece::Text(String::from_utf8_lossy(text).into())]);
+    }
+    let mut pieces = Vec::new();
+    if let Some(source) = op.source(m) {
+        let numbers = t.numbers(source)?;
+        let conversion = if numbers.scalar.is_index {
+            Conversion::new("%u", NumberType::Int(64))
+        } else {
+            Conversion::usual(numbers.scalar)
+        };
+        // A vector with no dimensions is shown as one of one lane.
+        let is_bare_vector = numbers.shape.is_empty() && m.shape(m.type_of(source)).is_some();
+        let shape = if is_bare_vector { vec![1] } else { numbers.shape };
+        for (lane, &slot) in t.slots(source)?.iter().enumerate() {
+            let opened = rows_starting_at(lane, &shape);
+            let before = if lane == 0 { String::new() } else { " )".repeat(opened) + ", " };
+            pieces.extend([
+                Piece::Text(before + &"( ".repeat(opened)),
+                Piece::Number(slot, conversion.clone()),
+            ]);
+        }
+        pieces.push(Piece::Text(" )".repeat(shape.len())));
+    }
+    let ending = match op.punctuation(m).unwrap_or(Punctuation::NewLine) {
+        Punctuation::NewLine => "\n",
+        Punctuation::Comma => ", ",
+        Punctuation::Open => "( ",
+        Punctuation::Close => " )",
+        _ => "",
+    };
+    pieces.push(Piece::Text(ending.into()));
+    t.print(pieces)
+}
 
 /// What a function of the library does.
 enum Builtin {
@@ -89,8 +131,9 @@ impl Translator<'_, '_> {
                     Piece::Header(memref.clone()),
                 ];
                 if has_elements {
-                    pieces.extend([text(" data = \n"), Piece::Elements(memref), text("\n")]);
+                    pieces.extend([text(" data = \n"), Piece::Elements(memref)]);
                 }
+pieces.push(text("\n"));
                 self.print(pieces)?;
             }
             (Builtin::Fill, Some(Kind::MemRef(ty))) => {

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use spvlower::dialects::arith::{FastMath, IntPredicate};
 use spvlower::dialects::eval::{IntOp, NumberType};
 use spvlower::dialects::memref::*;
-use spvlower::ir::{Attr, AttrKind, Op, Value};
+use spvlower::dialects::{bufferization, tensor};
+use spvlower::ir::{Attr, AttrKind, DYNAMIC, Op, Value};
 
 use super::loops::Range;
 use super::reductions::combiner_of_atomic;
@@ -28,6 +29,11 @@ pub(super) fn register(h: &mut Handlers) {
         let indices = t.all_slots(op.indices(t.m))?;
         t.store_op(op.value(t.m), op.memref(t.m), &indices)
     });
+    h.add(|t, op: tensor::Extract| {
+        let indices = t.all_slots(op.indices(t.m))?;
+        t.load_op(op.tensor(t.m), &indices)
+    });
+    h.add(clone);
     h.ignore(&[Prefetch::DEF, DmaWait::DEF]);
     h.add(get_global);
     h.add(realloc);
@@ -88,18 +94,10 @@ impl Translator<'_, '_> {
     pub(super) fn constant_tensor(&mut self, op: Op, value: Attr) -> Step {
         let result = self.m.result(op);
         let ty = self.memref_type(result)?;
-        let (name, initial) = (Some(Variable::Symbol(op)), self.initial_value(value)?);
+        let (name, initial) = (Some(Variable::Symbol(op)), Some(value));
         let allocation =
             Allocation { name, initial, is_constant: true, ..self.allocation(ty, &[], Lifetime::Program) };
         self.allocate(result, allocation)
-    }
-
-    fn initial_value(&self, value: Attr) -> Step<Option<Attr>> {
-        match self.m.attr_kind(value) {
-            AttrKind::Unit => Ok(None),
-            AttrKind::Dense(..) => Ok(Some(value)),
-            _ => Err("needs a constant whose elements are in the file".into()),
-        }
     }
 
     pub(super) fn free(&mut self, memref: Value) -> Step {
@@ -126,7 +124,7 @@ fn get_global(t: &mut Translator<'_, '_>, op: GetGlobal) -> Step {
         _ => Lifetime::Program,
     };
     let initial = match global.initial_value(m) {
-        Some(value) => t.initial_value(value)?,
+        Some(value) => Some(value).filter(|&value| *m.attr_kind(value) != AttrKind::Unit),
         None if lifetime == Lifetime::Program => {
             return Err("names a global that is defined elsewhere".into());
         }
@@ -135,6 +133,22 @@ fn get_global(t: &mut Translator<'_, '_>, op: GetGlobal) -> Step {
     let name = Some(Variable::Symbol(global.op()));
     let allocation = Allocation { lifetime, name, initial, is_constant, ..t.allocation(ty, &[], lifetime) };
     t.allocate(op.result(m), allocation)
+}
+
+fn clone(t: &mut Translator<'_, '_>, op: bufferization::CloneOp) -> Step {
+    let (input, output) = (op.input(t.m), op.output(t.m));
+    let (source, ty) = (t.memref(input)?, t.memref_type(output)?);
+    let open = source.sizes.iter().zip(&ty.shape).filter(|&(_, &stated)| stated == DYNAMIC);
+    let sizes: Vec<Slot> = open.map(|(&size, _)| size).collect();
+    let allocation = t.allocation(ty, &sizes, Lifetime::Heap);
+    // An unranked one is allocated with all its padding, which its rank then hides.
+    let slots: Vec<Slot> = match (allocation.to.ty.is_ranked, allocation.to.slots.split_last()) {
+        (false, Some((_, rest))) => [rest, &[source.rank(t)]].concat(),
+        _ => allocation.to.slots.to_vec(),
+    };
+    t.action(Action::Allocate(allocation));
+    t.set(output, slots);
+    t.copy_op(input, output)
 }
 
 fn realloc(t: &mut Translator<'_, '_>, op: Realloc) -> Step {

@@ -167,6 +167,7 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
         functions::register,
         gpu::register,
         host::register,
+        library::register,
         loops::register,
         matrix::register,
         memref::register,

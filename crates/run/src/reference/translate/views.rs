@@ -60,7 +60,7 @@ impl MemRef {
         MemRefSlots { ty: self.ty.clone(), slots: slots.into() }
     }
 
-    fn rank(&self, t: &mut Translator<'_, '_>) -> Slot {
+    pub fn rank(&self, t: &mut Translator<'_, '_>) -> Slot {
         self.stated_rank.unwrap_or_else(|| t.index(self.sizes.len() as i64))
     }
 
