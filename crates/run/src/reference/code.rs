@@ -4,7 +4,6 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
 use spvlower::dialects::arith::{FastMath, IntPredicate, Overflow, Rounding};
 use spvlower::dialects::eval::{Conversion, FloatOp, IntOp, IntUnary, NumberType};
 use spvlower::ir::{AffineOp, Attr, FloatKind, Op, Value};
@@ -275,10 +274,12 @@ pub(crate) struct Access {
     pub ty: Rc<MemRefType>,
     pub scalar: Scalar,
     pub element_bits: u64,
+    /// Whether the layout is a map with no strides.
+    pub is_mapped: bool,
     pub storage: Slot,
     pub base: Slot,
     pub offset: Slot,
-    pub dims: SmallVec<[Dim; 2]>,
+    pub dims: Box<[Dim]>,
     /// How many bits past the start of the element it is.
     pub shift: u64,
     pub update: Option<Update>,

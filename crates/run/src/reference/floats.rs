@@ -105,13 +105,26 @@ impl FloatStep {
     /// The bits of the result, from those of the operands.
     #[inline(always)]
     pub fn evaluate(self, operands: [u64; 3]) -> u64 {
-        let (kind, [x, y, _]) = (self.kind, operands);
+        let (kind, [x, y, z]) = (self.kind, operands);
         match self.function {
             FloatFunction::Neg => eval::with_sign(kind, x, !eval::is_negative(kind, x)),
             FloatFunction::Abs => eval::with_sign(kind, x, false),
             FloatFunction::CopySign => eval::with_sign(kind, x, eval::is_negative(kind, y)),
-            _ => nearest(kind, self.unrounded(operands.map(|bits| decode(kind, bits)))),
+            // The commonest kind gets code of its own.
+            _ if kind == FloatKind::F32 => {
+                let single = |bits: u64| decode(FloatKind::F32, bits);
+                nearest(
+                    FloatKind::F32,
+                    Self { kind: FloatKind::F32, ..self }.unrounded([single(x), single(y), single(z)]),
+                )
+            }
+            _ => self.evaluate_any(operands),
         }
+    }
+
+    #[inline(never)]
+    fn evaluate_any(self, operands: [u64; 3]) -> u64 {
+        nearest(self.kind, self.unrounded(operands.map(|bits| self.kind.decode(bits))))
     }
 }
 

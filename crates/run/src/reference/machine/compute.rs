@@ -12,7 +12,6 @@ use crate::reference::domain::{Domain, Store, Tracked};
 use crate::reference::fault::Fault;
 use crate::reference::floats::decode;
 use crate::reference::memory::Handle;
-use crate::reference::types::Layout;
 use crate::reference::view::{bit_position, mapped_offset};
 
 /// The function that is running.
@@ -51,20 +50,50 @@ impl<N: Tracked> Frame<'_, '_, N> {
     /// The storage of an access, and the bit of it.
     #[inline(always)]
     fn address(&self, domain: &mut impl Domain<Number = N>, access: &Access) -> Result<(Handle, u64), Fault> {
-        let mut element = self.decide(domain, access.offset)?;
-        for dim in &access.dims {
-            let index = self.decide(domain, dim.index)?;
-            if index < 0 || index >= self.get(dim.size).bits() as i64 {
-                return Err(out_of_bounds(self.slots, access));
-            }
-            element = element.wrapping_add(index.wrapping_mul(self.decide(domain, dim.stride)?));
+        let (storage, base, offset) =
+            (self.get(access.storage), self.get(access.base), self.get(access.offset));
+        // Nearly every access is exact and inside, so that is tested once, at the end.
+        let mut is_usual = storage.is_exact() & base.is_exact() & offset.is_exact() & !access.is_mapped;
+        let mut element = offset.bits();
+        for dim in &*access.dims {
+            let (index, stride) = (self.get(dim.index), self.get(dim.stride));
+            let is_inside = (0..self.get(dim.size).bits() as i64).contains(&(index.bits() as i64));
+            is_usual &= index.is_exact() & stride.is_exact() & is_inside;
+            element = element.wrapping_add(index.bits().wrapping_mul(stride.bits()));
         }
-        if matches!(access.ty.layout, Layout::Mapped { .. }) {
-            element = mapped_offset(&access.ty, &indices(self.slots, access)).unwrap_or(element);
+        if !is_usual {
+            element = unusual_element(domain, self.slots, self.op(), access)?.unwrap_or(element);
         }
-        let start = bit_position(self.decide(domain, access.base)? as u64, element, access.element_bits);
-        Ok((Handle::from_bits(self.decide(domain, access.storage)? as u64), start.wrapping_add(access.shift)))
+        let start = bit_position(base.bits(), element as i64, access.element_bits);
+        Ok((Handle::from_bits(storage.bits()), start.wrapping_add(access.shift)))
     }
+}
+
+/// Deals with an access that is not exact, not inside or not strided. Gives its element, if the strides do not.
+#[cold]
+fn unusual_element<D: Domain>(
+    domain: &mut D,
+    slots: &[D::Number],
+    op: Op,
+    access: &Access,
+) -> Result<Option<u64>, Fault> {
+    let get = |slot: Slot| slots[slot.0 as usize];
+    let deciding = access.dims.iter().flat_map(|dim| [dim.index, dim.stride]).chain([
+        access.storage,
+        access.base,
+        access.offset,
+    ]);
+    for number in deciding.map(get).filter(|number| !number.is_exact()) {
+        doubt(domain, number, op)?;
+    }
+    let (indices, sizes): (Ints, Ints) =
+        access.dims.iter().map(|dim| (get(dim.index).bits() as i64, get(dim.size).bits() as i64)).unzip();
+    if indices.iter().zip(&sizes).any(|(index, &size)| !(0..size).contains(index)) {
+        return Err(Fault::new(format!(
+            "is out of bounds: the indices are {indices:?} and the sizes {sizes:?}"
+        )));
+    }
+    Ok(mapped_offset(&access.ty, &indices).map(|element| element as u64))
 }
 
 impl<'a, D: Domain> Machine<'_, 'a, D> {
@@ -291,19 +320,6 @@ fn bad_affine(op: AffineOp, x: i64, y: i64) -> Fault {
         AffineOp::Add | AffineOp::Mul => Fault::new(format!("overflows 64 bits with {x} and {y}")),
         _ => Fault::new(format!("divides {x} by {y}, which is not positive")),
     }
-}
-
-fn indices<N: Tracked>(slots: &[N], access: &Access) -> Ints {
-    access.dims.iter().map(|dim| slots[dim.index.0 as usize].bits() as i64).collect()
-}
-
-#[cold]
-fn out_of_bounds<N: Tracked>(slots: &[N], access: &Access) -> Fault {
-    let sizes: Ints = access.dims.iter().map(|dim| slots[dim.size.0 as usize].bits() as i64).collect();
-    Fault::new(format!(
-        "is out of bounds: the indices are {:?} and the sizes {sizes:?}",
-        indices(slots, access)
-    ))
 }
 
 #[cold]

@@ -86,19 +86,29 @@ impl<'a, N: Tracked> Thread<'a, N> {
     }
 
     /// Begins a call whose slots start at `base`, but for its arguments.
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, function: &'a Function, base: usize) -> Result<(), Fault> {
         let end = base + function.slot_count;
-        if self.calls.len() == MAX_DEPTH || end > MAX_SLOTS {
-            return Err(Fault::new(format!("overflows the stack, at a depth of {} calls", self.calls.len())));
-        } else if let Some(more @ 1..) = end.checked_sub(self.slots.len()) {
-            self.slots.try_reserve(more).map_err(|_| no_room((end * size_of::<N>()) as u64))?;
-            self.slots.resize(end, N::poison(0));
+        if end > self.slots.len() || self.calls.len() == MAX_DEPTH {
+            self.make_room(end)?;
         }
         for &(slot, bits) in &function.constants {
             self.slots[base + slot.0 as usize] = N::exact(bits);
         }
         self.calls.push(Activation { function, next: 0, base, stack_mark: self.stack.len() });
+        Ok(())
+    }
+
+    /// Gives it `count` slots, for one more call.
+    #[cold]
+    fn make_room(&mut self, count: usize) -> Result<(), Fault> {
+        if self.calls.len() == MAX_DEPTH || count > MAX_SLOTS {
+            return Err(Fault::new(format!("overflows the stack, at a depth of {} calls", self.calls.len())));
+        }
+        self.slots
+            .try_reserve(count - self.slots.len())
+            .map_err(|_| no_room((count * size_of::<N>()) as u64))?;
+        self.slots.resize(count, N::poison(0));
         Ok(())
     }
 
@@ -196,9 +206,10 @@ impl<'w, 'a, D: Domain> Machine<'w, 'a, D> {
         let base = thread.base();
         let next_base = base + thread.calls.last().map_or(0, |caller| caller.function.slot_count);
         thread.enter(callee, next_base)?;
-        let (outer, inner) = thread.slots.split_at_mut(next_base);
+        // A function that could not be translated has no slots for its parameters.
+        let (outer, inner) = thread.slots[base..next_base + callee.slot_count].split_at_mut(next_base - base);
         for (parameter, argument) in inner.iter_mut().zip(arguments) {
-            *parameter = outer[base + argument.0 as usize];
+            *parameter = outer[argument.0 as usize];
         }
         Ok(())
     }

@@ -133,7 +133,7 @@ impl Translator<'_, '_> {
                 if has_elements {
                     pieces.extend([text(" data = \n"), Piece::Elements(memref)]);
                 }
-pieces.push(text("\n"));
+                pieces.push(text("\n"));
                 self.print(pieces)?;
             }
             (Builtin::Fill, Some(Kind::MemRef(ty))) => {

@@ -14,7 +14,7 @@ use super::views::MemRef;
 use super::{Handlers, Side, Step, Translator};
 use crate::reference::code::{self, Access, Action, Allocation, Instr, MemRefSlots, Slot, Update, Variable};
 use crate::reference::memory::Lifetime;
-use crate::reference::types::{MemRefType, Space};
+use crate::reference::types::{Layout, MemRefType, Space};
 
 pub(super) fn register(h: &mut Handlers) {
     h.add(|t, op: Alloc| t.allocation_op(op.op(), Lifetime::Heap));
@@ -184,6 +184,7 @@ impl Translator<'_, '_> {
             ty: memref.ty.clone(),
             scalar: element.scalar,
             element_bits: element.stored_bits(),
+            is_mapped: matches!(memref.ty.layout, Layout::Mapped { .. }),
             storage,
             base,
             offset,
