@@ -1,4 +1,5 @@
-//! A dialect of your own, with a type and three ops, lowered by patterns of your own.
+//! A dialect of your own, with a type and three ops, lowered by patterns of your own, and checked against what
+//! you say that they mean.
 
 use spvlower::dialects::rules::FLOAT_LIKE;
 use spvlower::ir::Dialect;
@@ -6,7 +7,7 @@ use spvlower::ir::def::{Rule, TypeClass, TypeDef};
 use spvlower::lower::Matcher;
 use spvlower::prelude::*;
 use spvlower::rewrite::Outcome;
-use spvlower_tests::{Arg, targets};
+use spvlower_run::{Api, Call, Device, Meanings, Number, Runner};
 
 /// `!shade.level`: a brightness from 0 to 1, in 256 steps.
 static LEVEL: TypeDef =
@@ -76,25 +77,39 @@ gpu.module @kernels {
   }
 }";
 
-fn main() -> spvlower::Result<()> {
+/// What the ops mean to the reference, which knows nothing of the patterns.
+fn meanings() -> Meanings {
+    let ease = |x: &[Number]| {
+        let t = x[0].as_f64().clamp(0.0, 1.0);
+        Number::Float(3.0 * t.powi(2) - 2.0 * t.powi(3))
+    };
+    Meanings::new()
+        .type_rule(|m, ty| is_level(m, ty).then_some(Type::I8))
+        .elementwise(move |_: Ease, _| ease)
+        .elementwise(|_: Quantize, _| |x: &[Number]| Number::Float((x[0].as_f64() * 255.0).round()))
+        .elementwise(|_: Invert, _| |level: &[Number]| Number::Int(!level[0].as_i64()))
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let compiler = Compiler::new()
         .dialect(&SHADE)
         .type_rule(|m, ty| is_level(m, ty).then_some(Type::I8))
         .pattern(lower_ease)
         .pattern(lower_quantize)
         .pattern(lower_invert);
-    for driver in targets() {
-        let words = compiler.clone().target(driver.target()).compile_text("negative.mlir", KERNEL)?;
+    let module = compiler.parse("negative.mlir", KERNEL)?;
+    let runner =
+        Runner::new().compiler(compiler).meanings(meanings()).device(Device::open(Api::Vulkan)?).check(true);
 
-        let args = [Arg::buffer(&[-1f32, 0.25, 0.75, 3.0]), Arg::zeros::<u8>(4)];
-        let levels = driver.load(&words).run([1, 1, 1], &args).get::<u8>(1);
-        println!("{driver}: {levels:?}");
-        assert_eq!(levels, [255, 215, 40, 0]);
-    }
+    let call = Call::new([[-1f32, 0.25, 0.75, 3.0][..].into(), "zeros".parse()?]);
+    let outcome = runner.run(module, &call, &mut std::io::stdout())?;
+    let levels = outcome.arguments[1].as_ref().and_then(|output| output.array.to_vec::<u8>());
+    println!("{levels:?}");
+    assert_eq!((levels, outcome.unjudged), (Some(vec![255, 215, 40, 0]), 0));
     Ok(())
 }
 
 #[test]
-fn it_runs() -> spvlower::Result<()> {
-    main()
+fn it_runs() -> Result<(), Box<dyn std::error::Error>> {
+    spvlower_tests::vulkan_device().map_or(Ok(()), |_| main())
 }

@@ -5,8 +5,8 @@
 use std::error::Error;
 
 use spvlower::prelude::*;
-use spvlower::reflect::{Access, EntryPoint, Meaning, Slot};
-use spvlower_tests::{Arg, TestTarget, targets};
+use spvlower::reflect::{Access, DynamicValue, Meaning};
+use spvlower_run::{Api, Binary, Device, Dispatch, Operand};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -107,59 +107,58 @@ fn build(formula: &str) -> Result<Module> {
     outcome.map(|()| module)
 }
 
-/// Runs any kernel that maps a vector to a vector. All that it knows of the kernel is in `entry`.
-fn launch(driver: &TestTarget, words: &[u32], entry: &EntryPoint, input: &[f32]) -> Result<Vec<f32>> {
-    let (length, mut args, mut result) = (input.len() as u32, Vec::new(), None);
+/// Runs any kernel that maps a vector to a vector. All that it knows of the kernel is in the binary's reflection.
+fn launch(device: &Device, binary: &Binary, input: &[f32]) -> Result<Vec<f32>> {
+    let (entry, length) = (&binary.reflection().entry_points[0], input.len() as u32);
+    let mut bytes: Vec<u8> = input.iter().flat_map(|x| x.to_le_bytes()).collect();
+    let (mut buffers, mut result) = (Vec::new(), None);
     for argument in &entry.arguments {
-        let bytes = argument.bytes_with_shape(&[length.into()]).ok_or("an argument is no vector")?;
-        let buffer = match argument.access {
-            Access::Read => Arg::buffer(input),
-            _ => {
-                result = Some(args.len());
-                Arg::zeros::<u8>(bytes as usize)
-            }
-        };
-        args.push(match argument.slot {
-            Slot::StorageBuffer { set, binding } => buffer.at(set, binding),
-            _ => buffer,
-        });
+        let size = argument.bytes_with_shape(&[length.into()]).ok_or("an argument is no vector")?;
+        let buffer = device.buffer(size as usize)?;
+        match argument.access {
+            Access::Read => buffer.write(0, &bytes)?,
+            _ => result = Some(buffer.clone()),
+        }
+        buffers.push(buffer);
     }
-    for value in &entry.dynamic_values {
-        args.push(Arg::dynamic(match value.meaning {
-            Meaning::Size { .. } => length.into(),
-            Meaning::Offset => 0,
-            Meaning::Stride { .. } => 1,
-        }));
-    }
+    let number = |value: &DynamicValue| match value.meaning {
+        Meaning::Size { .. } => length.into(),
+        Meaning::Offset => 0,
+        Meaning::Stride { .. } => 1,
+    };
+    let operands: Vec<Operand<'_>> = buffers.iter().map(Operand::from).collect();
+    let values: Vec<i64> = entry.dynamic_values.iter().map(number).collect();
     let [width, _, _] = entry.workgroup_size.unwrap_or([1; 3]);
-    let output = driver.load_entry(words, &entry.name).run([length.div_ceil(width), 1, 1], &args);
-    Ok(output.get(result.ok_or("the kernel writes nothing")?))
+    binary.launch(
+        &Dispatch::new(&entry.name, [length.div_ceil(width), 1, 1], &operands).with_dynamic_values(&values),
+    )?;
+
+    result.ok_or("the kernel writes nothing")?.read(0, &mut bytes)?;
+    Ok(bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
 }
 
-fn evaluate(driver: &TestTarget, formula: &str, input: &[f32]) -> Result<Vec<f32>> {
-    let (words, reflection) = Compiler::new().target(driver.target()).compile_reflected(build(formula)?)?;
-    launch(driver, &words, &reflection.entry_points[0], input)
+fn evaluate(device: &Device, formula: &str, input: &[f32]) -> Result<Vec<f32>> {
+    let compiled = Compiler::new().target(device.info().target.clone()).build(build(formula)?)?;
+    launch(device, &device.load(&compiled.words, &compiled.reflection)?, input)
 }
 
 fn main() -> Result<()> {
     let formula = std::env::args().nth(1).unwrap_or_else(|| "sqrt(x * x + 1) - 2 * x".into());
-    let input = [0.0, 0.5, 1.0, 2.0];
+    let (device, input) = (Device::open(Api::Vulkan)?, [0.0, 0.5, 1.0, 2.0]);
     println!("{formula}, at {input:?}");
-    for driver in targets() {
-        println!("{driver}: {:?}", evaluate(&driver, &formula, &input)?);
-    }
+    println!("{}: {:?}", device.info().name, evaluate(&device, &formula, &input)?);
     Ok(())
 }
 
 #[test]
 fn formulas_agree_with_rust() -> Result<()> {
     let input: Vec<f32> = (1..=150).map(|step| step as f32 / 50.0).collect();
-    for driver in targets() {
-        let output = evaluate(&driver, "sqrt(x*x + 1) - 2 * tanh(x) / exp(-x) + sin(log(x + 1))", &input)?;
+    if let Some(device) = spvlower_tests::vulkan_device() {
+        let output = evaluate(device, "sqrt(x*x + 1) - 2 * tanh(x) / exp(-x) + sin(log(x + 1))", &input)?;
         assert_eq!(output.len(), input.len());
         for (x, y) in input.iter().zip(output) {
             let wanted = (x * x + 1.0).sqrt() - 2.0 * x.tanh() / (-x).exp() + (x + 1.0).ln().sin();
-            assert!((y - wanted).abs() < 2e-3 * wanted.abs().max(1.0), "{driver}: {y} at {x}, not {wanted}");
+            assert!((y - wanted).abs() < 2e-3 * wanted.abs().max(1.0), "{y} at {x}, not {wanted}");
         }
     }
     for mistake in ["", "x +", "(x", "x x", "cos(x)"] {

@@ -1,7 +1,7 @@
-//! A kernel built with no text, compiled, and run on each driver that is there.
+//! A kernel built with no text, and run on the reference and on the Vulkan device.
 
 use spvlower::prelude::*;
-use spvlower_tests::{Arg, targets};
+use spvlower_run::{Api, Call, Device, Runner};
 
 /// `y = a * x + y`, for vectors of any length.
 fn saxpy() -> Module {
@@ -24,20 +24,22 @@ fn saxpy() -> Module {
     module
 }
 
-fn main() -> spvlower::Result<()> {
-    for driver in targets() {
-        let words = Compiler::new().target(driver.target()).compile(saxpy())?;
-
-        let (x, y) = (Arg::buffer(&[1f32, 2., 3.]), Arg::buffer(&[10f32, 20., 30.]));
-        let output =
-            driver.load(&words).run([1, 1, 1], &[Arg::scalar(2f32), x, y, Arg::dynamic(3), Arg::dynamic(3)]);
-        println!("{driver}: {:?}", output.get::<f32>(2));
-        assert_eq!(output.get::<f32>(2), [12., 24., 36.]);
-    }
+fn run(name: &str, runner: &Runner) -> spvlower::Result<()> {
+    let call = Call::new([2f32.into(), [1f32, 2., 3.][..].into(), [10f32, 20., 30.][..].into()]);
+    let outcome = runner.run(saxpy(), &call, &mut std::io::stdout())?;
+    let y = &outcome.arguments[2].as_ref().expect("it is a memref").array;
+    println!("{name}: {y}");
+    assert_eq!(y.to_vec::<f32>(), Some(vec![12., 24., 36.]));
     Ok(())
 }
 
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    run("reference", &Runner::new())?;
+    let device = Device::open(Api::Vulkan)?;
+    Ok(run(&device.info().name, &Runner::new().device(device.clone()))?)
+}
+
 #[test]
-fn it_runs() -> spvlower::Result<()> {
-    main()
+fn it_runs() -> Result<(), Box<dyn std::error::Error>> {
+    spvlower_tests::vulkan_device().map_or(Ok(()), |_| main())
 }

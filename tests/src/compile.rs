@@ -48,24 +48,25 @@ impl TestTarget {
         self.load_reflected(&compiled.words, &compiled.reflection, None)
     }
 
-    /// Builds `source`, and launches `groups` workgroups of it once.
+    /// Builds `source`, and launches `groups` workgroups of it once. On the `full` target the reference must agree too, so
+    /// that it is tested by all that tests the compiler.
     #[track_caller]
     pub fn run(&self, source: &str, groups: [u32; 3], args: &[Arg]) -> Output {
-        if std::env::var_os("SPVLOWER_TEST_CHECK").is_some() {
-            match self.try_check(source, MathTier::Default, groups, args) {
-                Ok(0) => {}
-                other => {
-                    use std::io::Write;
-                    writeln!(
-                        std::io::stderr(),
-                        "CHECK {} {self}: {other:?}",
-                        std::thread::current().name().unwrap()
-                    )
-                    .unwrap()
-                }
-            }
+        if self.name() == "full" {
+            self.compare_with_reference(source, groups, args);
         }
         self.build(source).run(groups, args)
+    }
+
+    #[track_caller]
+    fn compare_with_reference(&self, source: &str, groups: [u32; 3], args: &[Arg]) {
+        // Tables of operands have rows that their test leaves unjudged, at which the reference rightly stops.
+        const UNDEFINED: [&str; 3] = ["overflows: it divides", "by zero", "raises zero to the power"];
+        if let Err(problem) = self.try_check(source, MathTier::Default, groups, args)
+            && !UNDEFINED.iter().any(|words| problem.contains(words))
+        {
+            panic!("this fails the check on {self}:\n{source}\n{problem}");
+        }
     }
 
     /// Launches the one kernel of `source` under the reference's check, which must pass. Gives how many elements differ

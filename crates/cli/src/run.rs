@@ -79,7 +79,7 @@ fn three_sizes(text: &str) -> Result<[u32; 3], &'static str> {
 
 pub fn run(options: &Options) -> Outcome {
     let Input { name, contents } = files::read_text(&options.input)?;
-    let module = options.compiler.compiler().parse(&name, contents)?;
+    let module = options.compiler.compiler().defer_constants(true).parse(&name, contents)?;
     let (call, runner) = (options.call()?, options.runner()?);
     // The lock is not held across the run, since an OpenCL kernel prints from the driver's threads.
     let outcome = runner.run(module, &call, &mut io::stdout()).map_err(Failure::Compiling)?;

@@ -9,5 +9,6 @@ mod math;
 mod memory;
 mod random;
 mod reflection;
+mod run;
 mod spirv;
 mod vector;

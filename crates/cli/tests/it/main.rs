@@ -3,6 +3,7 @@
 mod compile;
 mod files;
 mod opt;
+mod run;
 
 use std::fs::{self, File};
 use std::path::PathBuf;

@@ -56,7 +56,7 @@ int_ops! {
 
 impl IntOp {
     /// The result at `width` bits, sign-extended, unless it is undefined or poison.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(self, lhs: u64, rhs: u64, width: u32) -> Option<i64> {
         let (a, b) = (sign_extend(lhs as i64, width), sign_extend(rhs as i64, width));
         let unsigned = |number: i64| zero_extend(number, width);

@@ -356,3 +356,17 @@ impl<'l, 'a> Translator<'l, 'a> {
         self.emit(Instr::Action(Box::new(action)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use spvlower::ir::Traits;
+
+    #[test]
+    fn every_op_that_a_block_can_run_has_a_handler() {
+        let ops = spvlower::dialects::ALL.iter().flat_map(|dialect| dialect.ops());
+        let runnable = ops.filter(|def| !def.has(Traits::TERMINATOR) && !def.has(Traits::SYMBOL));
+        let unhandled = runnable.filter(|def| !super::HANDLERS.0.contains_key(**def)).map(|def| def.name());
+        // SPIR-V has no clusters.
+        assert_eq!(unhandled.filter(|name| !name.starts_with("gpu.cluster_")).collect::<Vec<_>>(), [""; 0]);
+    }
+}
