@@ -132,6 +132,15 @@ pub(super) enum Held {
     Buffer(Buffer, Range<usize>),
 }
 
+impl Held {
+    fn operand(&self) -> Operand<'_> {
+        match self {
+            Self::Bytes(bytes) => Operand::Bytes(bytes),
+            Self::Buffer(buffer, range) => Operand::Buffer(buffer, range.clone()),
+        }
+    }
+}
+
 impl Kernel<'_> {
     pub fn subgroup_size(&self, workgroup_size: [u32; 3]) -> Result<Option<u32>, Fault> {
         Ok(self.binary.subgroup_size(&self.entry.name, workgroup_size)?)
@@ -165,10 +174,6 @@ impl Kernel<'_> {
 
     /// Launches it on what has been uploaded, and gives its time if that is asked for.
     pub fn dispatch(&self, launch: &Launch<'_>, held: &[Held]) -> Result<Duration, Fault> {
-        let operand = |held| match held {
-            &Held::Bytes(ref bytes) => Operand::Bytes(bytes),
-            Held::Buffer(buffer, range) => Operand::Buffer(buffer, range.clone()),
-        };
         let value = |wanted: &DynamicValue| {
             let (_, view) = launch.memrefs().find(|&(position, _)| position == wanted.argument)?;
             match wanted.meaning {
@@ -177,7 +182,7 @@ impl Kernel<'_> {
                 Meaning::Stride { dimension } => view.strides.get(dimension).copied(),
             }
         };
-        let operands: Vec<Operand<'_>> = held.iter().map(operand).collect();
+        let operands: Vec<Operand<'_>> = held.iter().map(Held::operand).collect();
         let values: Vec<i64> = self.entry.dynamic_values.iter().map_while(value).collect();
         let dispatch = Dispatch::new(&self.entry.name, launch.grid.groups, &operands)
             .with_dynamic_values(&values)

@@ -17,8 +17,10 @@ use crate::reference::floats::{FloatFunction, FloatTest};
 /// A function is built from several real ones, whose errors add up.
 const STEPS: f64 = 4.0;
 
+type Unary = fn(Complex) -> Complex;
+
 pub(super) fn register(h: &mut Handlers) {
-    let unary: [(&OpDef, fn(Complex) -> Complex); 13] = [
+    let unary: [(&OpDef, Unary); 13] = [
         (Abs::DEF, |z| z.norm().into()),
         (Angle::DEF, |z| z.arg().into()),
         (Sign::DEF, functions::sign),

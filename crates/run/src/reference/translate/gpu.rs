@@ -16,8 +16,10 @@ use crate::reference::memory::Lifetime;
 use crate::reference::print::parse_format;
 use crate::reference::types::Scalar;
 
+type IdAlong = fn(u8) -> Id;
+
 pub(super) fn register(h: &mut Handlers) {
-    let along_an_axis: [(&OpDef, fn(u8) -> Id); 5] = [
+    let along_an_axis: [(&OpDef, IdAlong); 5] = [
         (ThreadId::DEF, Id::Local),
         (BlockId::DEF, Id::Group),
         (GlobalId::DEF, Id::Global),

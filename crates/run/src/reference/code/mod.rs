@@ -2,16 +2,17 @@
 //!
 //! A slot holds one scalar, as [`NumberType`] describes. Vectors are unrolled, so rearranging one takes no code at all.
 
+mod action;
+
 use std::rc::Rc;
 
 use spvlower::dialects::arith::{FastMath, IntPredicate, Overflow, Rounding};
 use spvlower::dialects::eval::{Conversion, FloatOp, IntOp, IntUnary, NumberType};
-use spvlower::ir::{AffineOp, Attr, FloatKind, Op, Value};
+use spvlower::ir::{AffineOp, FloatKind, Op};
 
+pub(crate) use self::action::{Action, Allocation, Among, Collective, Launch, Source, Variable};
 use super::floats::{FloatStep, FloatTest};
-use super::memory::Lifetime;
-use super::print::Piece;
-use super::types::{Kind, MemRefType, Scalar};
+use super::types::{MemRefType, Scalar};
 use crate::Number;
 
 /// A register of a function.
@@ -217,47 +218,6 @@ pub(crate) enum Instr {
     Action(Box<Action>),
 }
 
-pub(crate) enum Action {
-    /// `callee` holds a [`FunctionId`].
-    Call {
-        callee: Slot,
-        arguments: Slots,
-        results: Slots,
-    },
-    Return(Slots),
-    Allocate(Allocation),
-    Free {
-        storage: Slot,
-    },
-    /// Notes how much is on the stack, for [`Unwind`](Self::Unwind) to go back to.
-    Mark {
-        to: Slot,
-    },
-    Unwind {
-        mark: Slot,
-    },
-    Copy {
-        source: MemRefSlots,
-        target: MemRefSlots,
-    },
-    Fill {
-        target: MemRefSlots,
-        element: Slots,
-    },
-    /// Waits for what a device has yet to print.
-    Flush,
-    Print(Vec<Piece>),
-    /// What an invocation of the workgroup gave to the last [`Collective::Share`].
-    Peer {
-        to: Slot,
-        invocation: Slot,
-    },
-    Wait(Collective),
-    Launch(Launch),
-    /// Stands for an op that cannot be run.
-    Fail(String),
-}
-
 /// The message of a failed requirement: each piece of text is followed by the number in its slot, if it has one.
 pub(crate) struct Complaint(pub Vec<(String, Option<Slot>)>);
 
@@ -307,85 +267,6 @@ pub(crate) struct Update {
 pub(crate) enum Combiner {
     Int(IntOp),
     Float(FloatOp),
-}
-
-pub(crate) struct Allocation {
-    pub to: MemRefSlots,
-    pub sizes: Slots,
-    pub symbols: Slots,
-    pub lifetime: Lifetime,
-    /// If it has a name, it is made only once in its lifetime.
-    pub name: Option<Variable>,
-    pub initial: Option<Attr>,
-    pub is_constant: bool,
-}
-
-/// Tells apart the memory that every execution of an op gets again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Variable {
-    /// A global or a constant, wherever it is named.
-    Symbol(Op),
-    /// An allocation, of which each chain of calls has its own.
-    Site(Op),
-    /// Workgroup memory that a kernel has as an argument of its body.
-    Attribution(Value),
-    /// The workgroup memory whose size the launch gives.
-    Pool,
-}
-
-/// A point where invocations meet.
-pub(crate) enum Collective {
-    Barrier,
-    /// Shows each invocation's number to the whole workgroup.
-    Share(Slot),
-    /// Holds a subgroup together at the end of a trip, so that lanes meet in the same trip of a loop.
-    Converge,
-    Exchange {
-        source: Source,
-        values: Slots,
-        results: Slots,
-    },
-    Reduce {
-        among: Among,
-        combiner: Combiner,
-        scalar: Scalar,
-        value: Slot,
-        result: Slot,
-    },
-}
-
-/// The lane that an exchange reads.
-#[derive(Clone, Copy)]
-pub(crate) enum Source {
-    Lane(Slot),
-    FirstActive,
-    /// For each element of a matrix, the lane that holds it.
-    Owner,
-}
-
-/// The invocations that a reduction combines.
-#[derive(Clone, Copy)]
-pub(crate) enum Among {
-    Workgroup,
-    /// The lanes of the subgroup whose numbers differ only in these bits.
-    Lanes(u32),
-}
-
-impl Collective {
-    pub fn spans_workgroup(&self) -> bool {
-        matches!(self, Self::Barrier | Self::Share(_) | Self::Reduce { among: Among::Workgroup, .. })
-    }
-}
-
-pub(crate) struct Launch {
-    pub function: FunctionId,
-    /// The kernel, or the `gpu.launch` that holds it.
-    pub kernel: Op,
-    pub groups: [Slot; 3],
-    pub group_size: [Slot; 3],
-    pub pool_bytes: Option<Slot>,
-    pub kinds: Vec<Kind>,
-    pub arguments: Slots,
 }
 
 /// A scalar that a closure computes.
