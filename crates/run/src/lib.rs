@@ -43,3 +43,8 @@ pub use meanings::Meanings;
 pub use runner::{Call, KernelTime, Outcome, Runner};
 pub use spvlower::reflect::Api;
 pub use values::{Argument, Array, Item, NpyError, Number, Output, Pattern, ShapeError};
+
+/// Makes the example in the manual a doctest.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/running.md")]
+struct Manual;

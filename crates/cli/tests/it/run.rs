@@ -32,7 +32,8 @@ fn drivers(folder: &Folder) -> Vec<&'static str> {
 #[test]
 fn the_first_command_of_the_readme_prints_what_it_shows() {
     let readme = include_str!("../../../../README.md");
-    let command = readme.lines().find_map(|line| line.strip_prefix("spvlower ")).unwrap();
+    let mut from_the_first_block = readme.lines().skip_while(|line| !line.starts_with("```"));
+    let command = from_the_first_block.find_map(|line| line.strip_prefix("spvlower ")).unwrap();
     let folder = Folder::new();
     let (printed, _) =
         finish(folder.command(command).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")), 0);
