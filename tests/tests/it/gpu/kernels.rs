@@ -171,7 +171,7 @@ fn a_barrier_orders_buffers_too() {
         let is_all =
             |line: &str| line.trim_start().starts_with(&format!("{semantics} =")) && line.ends_with(" 328");
         assert!(text.lines().any(is_all), "not AcquireRelease | UniformMemory | WorkgroupMemory:\n{text}");
-        assert_eq!(text.matches("Coherent").count(), 2, "{text}");
+        assert_eq!(text.matches("Coherent").count(), 1, "only %between is read after a write:\n{text}");
     }
 }
 

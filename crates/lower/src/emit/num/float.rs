@@ -1,5 +1,6 @@
 //! Float arithmetic and comparisons, and the methods that integers share with them.
 
+use spvlower_dialects::eval;
 use spvlower_ir::{Attrs, FloatKind, NonFinite};
 use spvlower_spirv::{Cl, Gl, Opcode};
 
@@ -123,15 +124,16 @@ impl<'e> Num<'e> {
         let Element::Float(kind) = self.element() else {
             return self.e.misused(self.ty, "divided integers without saying whether they are signed");
         };
-        let (opcode, fold): (_, fn(f64, f64) -> f64) = match op {
-            FloatOp::Add => (Opcode::FAdd, |a, b| a + b),
-            FloatOp::Sub => (Opcode::FSub, |a, b| a - b),
-            FloatOp::Mul => (Opcode::FMul, |a, b| a * b),
-            FloatOp::Div => (Opcode::FDiv, |a, b| a / b),
+        let (opcode, meaning) = match op {
+            FloatOp::Add => (Opcode::FAdd, eval::FloatOp::Add),
+            FloatOp::Sub => (Opcode::FSub, eval::FloatOp::Sub),
+            FloatOp::Mul => (Opcode::FMul, eval::FloatOp::Mul),
+            FloatOp::Div => (Opcode::FDiv, eval::FloatOp::Div),
         };
         if let Some((a, b)) = self.as_float().zip(rhs.as_float()) {
             // The sign of a NaN depends on the host.
-            return self.like(Some(fold(a, b)).filter(|result| !result.is_nan()).unwrap_or(f64::NAN));
+            return self
+                .like(Some(meaning.evaluate(a, b)).filter(|result| !result.is_nan()).unwrap_or(f64::NAN));
         }
         if op == FloatOp::Div && self.promoted() != self.element() {
             return self.small_quotient(rhs, kind);
