@@ -1,8 +1,9 @@
 //! MLIR text taken to a test target by spvlower, and run there.
 
 use spvlower::{Compiled, Compiler, MathTier, Target};
+use spvlower_run::Runner;
 
-use crate::job::{Job, Work};
+use crate::job::{Job, Work, call};
 use crate::{Arg, Output, Pipeline, TestTarget};
 
 /// A module with one kernel, `main`, of `width` invocations to a workgroup. In `body`, `%i` is the global id along x,
@@ -66,6 +67,20 @@ impl TestTarget {
             && !UNDEFINED.iter().any(|words| problem.contains(words))
         {
             panic!("this fails the check on {self}:\n{source}\n{problem}");
+        }
+    }
+
+    /// Asserts that a launch of the one kernel of `source` leaves the very bytes that the reference does.
+    #[track_caller]
+    pub fn assert_exact(&self, source: &str, groups: [u32; 3], args: &[Arg]) {
+        let module = Compiler::new().parse("test.mlir", source).expect("a valid module");
+        let expected =
+            Runner::new().target(self.target()).run(module, &call(groups, args), &mut std::io::sink());
+        let expected = expected.unwrap_or_else(|error| panic!("the reference stops:\n{source}\n{error}"));
+        let found = self.build(source).run(groups, args);
+        for (position, output) in expected.arguments.into_iter().enumerate() {
+            let Some(bytes) = output.and_then(|output| output.bytes) else { continue };
+            assert_eq!(found.get::<u8>(position), bytes, "argument {position} on {self}:\n{source}");
         }
     }
 

@@ -38,6 +38,21 @@ pub(crate) struct Report {
 /// The binary of the last job, and its words.
 pub(crate) type Loaded = (Vec<u32>, Binary);
 
+/// The arguments that the kernel declares.
+fn own(args: &[Arg]) -> impl Iterator<Item = &Arg> {
+    args.iter().filter(|arg| arg.kind != Kind::Dynamic)
+}
+
+fn dynamic_values(args: &[Arg]) -> Vec<i64> {
+    args.iter().filter(|arg| arg.kind == Kind::Dynamic).map(|arg| i64::read(&arg.bytes)).collect()
+}
+
+/// A launch, as a runner takes it.
+pub(crate) fn call(groups: [u32; 3], args: &[Arg]) -> Call {
+    let arguments = own(args).map(|arg| Argument::Bytes(arg.bytes.clone()));
+    Call::new(arguments).dynamic_values(&dynamic_values(args)).groups(groups)
+}
+
 impl Job {
     pub fn perform(&self, device: &Device, loaded: &mut Option<Loaded>) -> Fallible<Report> {
         match &self.work {
@@ -57,24 +72,15 @@ impl Job {
                     .target(offer.target())
                     .math(tier.parse()?)
                     .check(true);
-                let arguments = self.own_args().map(|arg| Argument::Bytes(arg.bytes.clone()));
-                let call = Call::new(arguments).dynamic_values(&self.dynamic_values()).groups(self.groups);
+
                 let outcome = runner.run(
                     Compiler::new().parse("test.mlir", source.as_str())?,
-                    &call,
+                    &call(self.groups, &self.args),
                     &mut std::io::sink(),
                 )?;
                 Ok(Report { unjudged: outcome.unjudged, ..Report::default() })
             }
         }
-    }
-
-    fn own_args(&self) -> impl Iterator<Item = &Arg> {
-        self.args.iter().filter(|arg| arg.kind != Kind::Dynamic)
-    }
-
-    fn dynamic_values(&self) -> Vec<i64> {
-        self.args.iter().filter(|arg| arg.kind == Kind::Dynamic).map(|arg| i64::read(&arg.bytes)).collect()
     }
 
     fn launch(&self, device: &Device, binary: &Binary, entry: &str, repeats: usize) -> Fallible<Report> {
@@ -84,18 +90,17 @@ impl Job {
             buffer.write(0, &arg.bytes)?;
             Ok(Some(buffer))
         };
-        let buffers: Vec<Option<Buffer>> = self.own_args().map(upload).collect::<Fallible<_>>()?;
-        let operands: Vec<Operand<'_>> = self
-            .own_args()
+        let buffers: Vec<Option<Buffer>> = own(&self.args).map(upload).collect::<Fallible<_>>()?;
+        let operands: Vec<Operand<'_>> = own(&self.args)
             .zip(&buffers)
             .map(|(arg, buffer)| buffer.as_ref().map_or(Operand::Bytes(&arg.bytes), Operand::from))
             .collect();
-        let values = self.dynamic_values();
+        let values = dynamic_values(&self.args);
         let dispatch = Dispatch::new(entry, self.groups, &operands).with_dynamic_values(&values);
         let time = (0..repeats)
             .try_fold(Duration::MAX, |least, _| binary.time(&dispatch).map(|time| least.min(time)))?;
 
-        let mut contents: Vec<Vec<u8>> = self.own_args().map(|arg| arg.bytes.clone()).collect();
+        let mut contents: Vec<Vec<u8>> = own(&self.args).map(|arg| arg.bytes.clone()).collect();
         for (buffer, bytes) in buffers.iter().zip(&mut contents) {
             buffer.iter().try_for_each(|buffer| buffer.read(0, bytes))?;
         }

@@ -5,7 +5,7 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `SPVLOWER_TEST_TARGETS` | The targets to use, among `minimal,full,newest,opencl`. All by default. |
+//! | `SPVLOWER_TEST_TARGETS` | The targets to use, among `minimal,full,newest,wgpu,wgpu-full,opencl`. All by default. |
 //! | `SPVLOWER_SPIRV_VAL` | The validator. `spirv-val` on the `PATH` by default. |
 //! | `SPVLOWER_VULKAN_LOADER` | The Vulkan loader library. The system's by default. |
 //! | `SPVLOWER_VULKAN_DEVICE` | Part of the name of the device to use. A discrete GPU, else the first, by default. |
@@ -19,8 +19,10 @@ pub mod math;
 mod offer;
 mod pipeline;
 mod random;
+mod strict;
 mod target;
 mod tools;
+mod wgpu;
 mod worker;
 
 use std::io::Write;

@@ -24,7 +24,7 @@ const OPENCL: [&str; 9] =
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Offer {
     pub device_name: String,
-    pub is_opencl: bool,
+    pub api: Api,
     /// The minor number of the SPIR-V version.
     pub version: u8,
     pub capabilities: Vec<String>,
@@ -43,7 +43,7 @@ impl Offer {
         let subgroup_size = target.limits().subgroup_size.unwrap_or(8);
         Self {
             device_name: device.name.clone(),
-            is_opencl,
+            api: device.api,
             version: target.version().minor(),
             capabilities,
             extensions,
@@ -52,7 +52,11 @@ impl Offer {
     }
 
     pub fn target(&self) -> Target {
-        let api = if self.is_opencl { ClientApi::OpenCl } else { ClientApi::Vulkan };
+        let api = match self.api {
+            Api::OpenCl => ClientApi::OpenCl,
+            Api::Wgpu => ClientApi::WebGpu,
+            _ => ClientApi::Vulkan,
+        };
         let bare = Target::new(Version::from_minor(self.version).expect("a version of SPIR-V"), api);
         let mut names = self.extensions.iter().chain(&self.capabilities);
         let mut target = names

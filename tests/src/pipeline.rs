@@ -27,10 +27,11 @@ impl Pipeline {
         entry: Option<&str>,
     ) -> Self {
         target.validate(words);
-        match Interface::read(words, entry) {
-            Ok(interface) => Self {
+        let load = || Fallible::Ok((Interface::read(words, entry)?, target.for_driver(words, reflection)?));
+        match load() {
+            Ok((interface, words)) => Self {
                 target: target.clone(),
-                words: words.into(),
+                words,
                 interface,
                 reflection: reflection.cloned(),
                 loaded: Mutex::default(),

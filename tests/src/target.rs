@@ -11,6 +11,14 @@ use crate::job::{Job, Loaded, Report};
 use crate::offer::Offer;
 use crate::{Fallible, Pipeline, or_skip, worker};
 
+/// What wgpu's optional features add up to.
+#[rustfmt::skip]
+const WGPU_CAPABILITIES: [&str; 15] = [
+    "Shader", "Int64", "Float16", "Float64", "Int64Atomics", "StorageBuffer16BitAccess", "AtomicFloat32AddEXT",
+    "GroupNonUniform", "GroupNonUniformVote", "GroupNonUniformArithmetic", "GroupNonUniformBallot",
+    "GroupNonUniformShuffle", "GroupNonUniformShuffleRelative", "GroupNonUniformClustered", "GroupNonUniformQuad",
+];
+
 /// The one Vulkan device of this process, if there is one.
 pub fn vulkan_device() -> Option<&'static Device> {
     static DEVICE: LazyLock<Option<Device>> = LazyLock::new(|| {
@@ -32,7 +40,8 @@ pub struct TestTarget {
 
 /// Every test target whose driver is there.
 pub fn targets() -> Vec<TestTarget> {
-    vulkan_targets().into_iter().chain(TestTarget::opencl()).collect()
+    let others = [TestTarget::wgpu(), TestTarget::wgpu_full(), TestTarget::opencl()];
+    vulkan_targets().into_iter().chain(others.into_iter().flatten()).collect()
 }
 
 /// The Vulkan ones among [`targets`].
@@ -42,7 +51,7 @@ pub fn vulkan_targets() -> Vec<TestTarget> {
 
 fn is_wanted(name: &str) -> bool {
     let Ok(names) = std::env::var("SPVLOWER_TEST_TARGETS") else { return true };
-    let known = |name| ["minimal", "full", "newest", "opencl"].contains(&name);
+    let known = |name| ["minimal", "full", "newest", "wgpu", "wgpu-full", "opencl"].contains(&name);
     assert!(names.split(',').all(known), "SPVLOWER_TEST_TARGETS names an unknown target: {names}");
     names.split(',').any(|wanted| wanted == name)
 }
@@ -57,12 +66,30 @@ impl TestTarget {
         })
     }
 
-    /// Vulkan 1.1 with `Shader` alone: every type but i32 and f32 is emulated.
+    /// Vulkan 1.1 with `Shader` alone: every type but i32 and f32 is emulated. What the specifications leave undefined comes out
+    /// wrong here.
     pub fn minimal() -> Option<Self> {
-        let mut target = Self::vulkan("minimal", 3, "vulkan1.1")?;
-        target.offer.capabilities = vec!["Shader".into()];
-        target.offer.extensions = vec!["SPV_KHR_storage_buffer_storage_class".into()];
+        Some(Self::vulkan("minimal", 3, "vulkan1.1")?.with_only(&["Shader"]))
+    }
+
+    /// wgpu with no optional feature. The Vulkan device gets what naga makes of each binary.
+    pub fn wgpu() -> Option<Self> {
+        let mut target = Self::vulkan("wgpu", 3, "vulkan1.1")?.with_only(&["Shader"]);
+        target.offer.api = Api::Wgpu;
         Some(target)
+    }
+
+    /// wgpu with every optional feature that the Vulkan device has.
+    pub fn wgpu_full() -> Option<Self> {
+        let mut target = Self::vulkan("wgpu-full", 3, "vulkan1.1")?.with_only(&WGPU_CAPABILITIES);
+        target.offer.api = Api::Wgpu;
+        Some(target)
+    }
+
+    fn with_only(mut self, capabilities: &[&str]) -> Self {
+        self.offer.capabilities.retain(|capability| capabilities.contains(&capability.as_str()));
+        self.offer.extensions = vec!["SPV_KHR_storage_buffer_storage_class".into()];
+        self
     }
 
     /// Everything that the Vulkan device has, at SPIR-V 1.3.
@@ -95,7 +122,7 @@ impl TestTarget {
         self
     }
 
-    /// `minimal`, `full`, `newest` or `opencl`.
+    /// Its name in `SPVLOWER_TEST_TARGETS`.
     pub fn name(&self) -> &'static str {
         self.name
     }
@@ -107,7 +134,12 @@ impl TestTarget {
 
     /// Whether the driver is OpenCL, and not Vulkan.
     pub fn is_opencl(&self) -> bool {
-        self.offer.is_opencl
+        self.offer.api == Api::OpenCl
+    }
+
+    /// Whether binaries go through naga.
+    pub fn is_wgpu(&self) -> bool {
+        self.offer.api == Api::Wgpu
     }
 
     /// Whether it has a capability, such as `Float64`, or an extension.
@@ -129,7 +161,11 @@ impl TestTarget {
             self.offer.version,
             self.offer.capabilities.join(", "),
             self.offer.extensions.join(", "),
-            if self.is_opencl() { "OpenCL" } else { "Vulkan" },
+            match self.offer.api {
+                Api::OpenCl => "OpenCL",
+                Api::Wgpu => "WebGPU",
+                _ => "Vulkan",
+            },
             self.offer.subgroup_size,
         )
     }
@@ -159,6 +195,15 @@ impl TestTarget {
     #[track_caller]
     pub fn load_reflected(&self, words: &[u32], reflection: &Reflection, entry: Option<&str>) -> Pipeline {
         Pipeline::new(self, words, Some(reflection), entry)
+    }
+
+    /// What the driver is given for a valid module.
+    pub(crate) fn for_driver(&self, words: &[u32], reflection: Option<&Reflection>) -> Fallible<Vec<u32>> {
+        match self.name {
+            _ if self.is_wgpu() => crate::wgpu::translate(words, reflection),
+            "minimal" if self.offer.capabilities == ["Shader"] => Ok(crate::strict::spoil(words)),
+            _ => Ok(words.into()),
+        }
     }
 
     /// Does `job` on this target's device. On Vulkan, `loaded` keeps its binary for the next.

@@ -1,6 +1,6 @@
 //! The harness itself, on modules that spvlower had no part in.
 
-use spvlower_tests::{Arg, assemble, has_tools, targets, validate};
+use spvlower_tests::{Arg, TestTarget, assemble, has_tools, targets, validate};
 
 /// `buffer[0] = scalar + dynamic`, for Vulkan.
 const SHADER: &str = r#"
@@ -67,6 +67,21 @@ fn every_kind_of_argument_arrives() {
             let args = [Arg::buffer(&[0, 9]), Arg::scalar(scalar).at(1, 5), Arg::dynamic(2)];
             assert_eq!(pipeline.run([1; 3], &args).get::<i32>(0), [scalar + 2, 9], "{target}");
         }
+    }
+}
+
+#[test]
+fn on_the_minimal_target_an_undefined_result_is_wrong() {
+    let Some(target) = TestTarget::minimal().filter(|_| has_tools()) else { return };
+    for (opcode, defined, undefined) in
+        [("OpSRem", (7, 4, 3), (-7, 4, -3)), ("OpShiftLeftLogical", (1, 31, i32::MIN), (1, 32, 1))]
+    {
+        let pipeline = target.load(&assemble(&SHADER.replace("OpIAdd", opcode), "spv1.3"));
+        let is_natural = |(a, b, natural): (i32, i32, i32)| {
+            let args = [Arg::zeros::<i32>(1), Arg::scalar(a).at(1, 5), Arg::dynamic(b.into())];
+            pipeline.run([1; 3], &args).get::<i32>(0) == [natural]
+        };
+        assert!(is_natural(defined) && !is_natural(undefined), "{opcode}");
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod arith;
 mod control;
+mod dialect;
+mod edges;
 mod examples;
 mod gpu;
 mod harness;

@@ -32,13 +32,13 @@ fn small_constants() -> String {
 
 /// A reference for the layout of a buffer: fields of `bits` each, from the low bits of each byte.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Fields {
-    bits: usize,
-    values: Vec<u64>,
+pub struct Fields {
+    pub bits: usize,
+    pub values: Vec<u64>,
 }
 
 impl Fields {
-    fn bytes(&self) -> Vec<u8> {
+    pub fn bytes(&self) -> Vec<u8> {
         let mut bytes = vec![0; (self.values.len() * self.bits).div_ceil(8)];
         for (index, value) in self.values.iter().enumerate() {
             for bit in (0..self.bits).filter(|bit| value >> bit & 1 == 1) {
@@ -51,7 +51,7 @@ impl Fields {
 }
 
 /// `count` numbers of `width` bits that look random.
-fn noise(seed: u64, width: usize, count: usize) -> Vec<u64> {
+pub fn noise(seed: u64, width: usize, count: usize) -> Vec<u64> {
     let step = |state: &u64| {
         Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407))
     };

@@ -1,7 +1,5 @@
 //! Ops, types and attributes that no dialect declares, under a tolerant parser.
 
-
-
 use proptest::prelude::*;
 use spvlower_ir::{Op, SymbolTable, Type};
 
@@ -237,9 +235,7 @@ fn long_texts_of_every_shape_are_read() {
         format!("{} {}", many("other.func @fK\n"), many("toy.call @fK\n")),
     ];
     for text in texts {
-        
         assert!(skim(&text).to_string().len() > text.len() / 2);
-        
     }
 }
 

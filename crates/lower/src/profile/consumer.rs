@@ -48,6 +48,8 @@ pub(crate) struct Consumer {
     pub has_lane_stores: bool,
     /// Whether it has `OpUMulExtended` and its signed twin, or instructions for the high half of a product.
     pub has_wide_products: bool,
+    /// Whether `OpBitcast` may change the number of lanes.
+    pub has_reshaping_bitcasts: bool,
     /// Whether naga reads the binary, which takes only a part of SPIR-V.
     pub is_naga: bool,
 }
@@ -66,6 +68,7 @@ const VULKAN: Consumer = Consumer {
     has_aliased_bindings: true,
     has_lane_stores: true,
     has_wide_products: true,
+    has_reshaping_bitcasts: true,
     is_naga: false,
 };
 
@@ -74,6 +77,7 @@ const WGPU: Consumer = Consumer {
     has_aliased_bindings: false,
     has_lane_stores: false,
     has_wide_products: false,
+    has_reshaping_bitcasts: false,
     is_naga: true,
     ..VULKAN
 };
@@ -92,6 +96,7 @@ const OPENCL: Consumer = Consumer {
     has_aliased_bindings: false,
     has_lane_stores: false,
     has_wide_products: true,
+    has_reshaping_bitcasts: true,
     is_naga: false,
 };
 

@@ -130,8 +130,9 @@ fn attributions_are_shared_or_private_and_host_code_is_ignored() {
                  }}
                }}
                func.func @host(%n: index, %data: memref<32xi16>) {{
+                 %c1 = arith.constant 1 : index
                  gpu.launch_func @kernels::@main blocks in (%n, %n, %n) threads in (%n, %n, %n) args(%data : memref<32xi16>)
-                 gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %j) in (%k = %n, %l = %n, %m = %n) {{
+                 gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %j) in (%k = %c1, %l = %c1, %m = %c1) {{
                    gpu.terminator
                  }}
                  return
@@ -181,7 +182,7 @@ const PRINTS: &str = r#"gpu.printf "%5d%% of %lld: %.2f %hhx\n", %small, %i, %ha
 #[test]
 fn printf_passes_each_argument_as_its_conversion_reads_it() {
     let source = kernel("%small: i8, %half: f16", 1, PRINTS);
-    for target in targets().iter().filter(|target| target.name() != "minimal") {
+    for target in targets().iter().filter(|target| target.name() != "minimal" && !target.is_wgpu()) {
         let args = [Arg::scalar(-3i8), Arg::scalar(spvlower_tests::f16::ONE)];
         let words = target.compile(&source);
         if !target.is_opencl() && has_tools() {

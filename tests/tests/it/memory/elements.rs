@@ -165,7 +165,7 @@ fn a_store_of_whole_words_needs_no_atomics() {
 fn hints_are_kept() {
     let body = "%x = memref.load %a[%i] {alignment = 16, nontemporal = true} : memref<4xf32>
                 memref.store %x, %b[%i] {nontemporal = true} : memref<4xf32>";
-    for target in targets() {
+    for target in targets().iter().filter(|target| !target.is_wgpu()) {
         let words = target.compile(&kernel("%a: memref<4xf32>, %b: memref<4xf32>", 1, body));
         assert_eq!(
             [count(&words, "Aligned|Nontemporal 16"), count(&words, "Nontemporal")],

@@ -23,10 +23,13 @@ impl Respelling<'_> {
                 // An amount has 32 bits there, whatever is shifted.
                 let words = self.shaped_like(operands[1], Type::I32);
                 if self.b.type_of(operands[1]) != words {
-                    operands[1] = self.emit(UConvert, words, &[operands[1]]);
+                    operands[1] = self.converted(operands[1], words);
                     self.b.set_operand(old, 1, operands[1]);
                 }
                 (shift == ShiftRightArithmetic).then_some(1)?
+            }
+            (Some(UConvert), _) if self.b.constant(operands[0]).is_some() => {
+                return Some(self.converted(operands[0], ty));
             }
             (Some(GroupNonUniformBallotBitExtract), _) => {
                 return Some(self.ballot_bit(operands[0], operands[1]));
@@ -47,6 +50,16 @@ impl Respelling<'_> {
         let signed_result = self.signed_type(ty);
         let result = self.remake(old, signed_result, &operands);
         Some(if signed_result == ty { result } else { self.emit(Bitcast, ty, &[result]) })
+    }
+
+    /// `x` as the unsigned integers `ty`. A constant is converted here, since WGSL cannot narrow one of 64 bits.
+    fn converted(&mut self, x: Value, ty: Type) -> Value {
+        let known = self.b.constant(x).and_then(|value| self.b.as_elements(value));
+        let Some((lanes, width)) = known.zip(self.b.int_width(self.b.scalar_type(ty))) else {
+            return self.emit(Opcode::UConvert, ty, &[x]);
+        };
+        let low_bits: Vec<u64> = lanes.iter().map(|lane| lane & (u64::MAX >> (64 - width))).collect();
+        self.constant(ty, &low_bits)
     }
 
     /// `ty`, with any integers in it signed.

@@ -22,7 +22,8 @@ pub(super) fn bitcast(op: BitCast, m: Matcher<'_>) -> Outcome {
     m.emit(|e| {
         let mut source = Vector::of(e, source);
         let ratio = from.width().max(to.width()) / from.width().min(to.width());
-        if e.is_native(from) && e.is_native(to) && ratio as usize <= NumType::MAX_LANES {
+        let is_native = e.is_native(from) && e.is_native(to) && e.consumer().has_reshaping_bitcasts;
+        if is_native && ratio as usize <= NumType::MAX_LANES {
             return cast_natively(e, &source, result, ratio as usize);
         }
         source.chunks.iter_mut().for_each(|chunk| *chunk = chunk.to_bits());

@@ -1,0 +1,224 @@
+//! The optimizations that rest on an analysis, each at the edge of where it applies, against the reference.
+
+use spvlower_tests::{Arg, kernel, targets};
+
+use crate::memory::noise;
+
+const CONSTANTS: &str =
+    "%c0 = arith.constant 0 : index\n%c1 = arith.constant 1 : index\n%c2 = arith.constant 2 : index
+    %c3 = arith.constant 3 : index\n%c4 = arith.constant 4 : index\n%c8 = arith.constant 8 : index";
+
+/// Bytes that look random, and are no NaN or subnormal of any type.
+fn bytes(seed: u64, count: usize) -> Arg {
+    let bytes: Vec<u8> = noise(seed, 8, count).into_iter().map(|byte| byte as u8 & 0xBB | 0x10).collect();
+    Arg::buffer(&bytes)
+}
+
+fn assert_exact(arguments: &str, width: u32, body: &str, args: &[Arg]) {
+    let source = kernel(arguments, width, &format!("{CONSTANTS}\n{body}"));
+    targets().iter().for_each(|target| target.assert_exact(&source, [1; 3], args));
+}
+
+#[test]
+fn a_vector_moves_from_any_start_to_any_other() {
+    // Each start is aligned to less than the one before, whether or not the compiler can tell.
+    let starts = ["i * 16", "i * 16 + 4", "i * 10", "i * 16 + 1", "i * 9", "i * 16 + s"];
+    for (element, size) in [("i8", 1), ("f16", 2), ("f32", 4), ("i64", 8)] {
+        let (memref, vector) = (format!("memref<6x67x{element}>"), format!("vector<8x{element}>"));
+        let flat = format!("memref<402x{element}>");
+        let mut body = format!("%all = memref.collapse_shape %to [[0, 1]] : {memref} into {flat}\n");
+        for (row, start) in starts.iter().enumerate() {
+            let source = starts[(row + 2) % starts.len()];
+            body += &format!(
+                "%from{row} = affine.apply affine_map<(i)[s] -> ({source})>(%i)[%shift]
+                 %to{row} = affine.apply affine_map<(i)[s] -> ({row} * 64 + {start})>(%i)[%shift]
+                 %v{row} = vector.load %from[%from{row}] : {flat}, {vector}
+                 vector.store %v{row}, %all[%to{row}] : {flat}, {vector}\n"
+            );
+        }
+        let args = [Arg::index(3), bytes(1, 402 * size), bytes(2, 402 * size)];
+        assert_exact(&format!("%shift: index, %from: {flat}, %to: {memref}"), 4, &body, &args);
+    }
+}
+
+#[test]
+fn the_last_whole_vector_and_the_scalars_after_it_share_a_buffer() {
+    for (element, size) in [("i8", 1), ("i16", 2), ("i32", 4)] {
+        let (memref, vector) = (format!("memref<?x{element}>"), format!("vector<4x{element}>"));
+        let body = format!(
+            "%n = memref.dim %data, %c0 : {memref}
+             %whole = affine.apply affine_map<(n) -> (n floordiv 4 * 4)>(%n)
+             scf.for %k = %c0 to %whole step %c4 {{
+               %v = vector.load %data[%k] : {memref}, {vector}
+               %twice = arith.addi %v, %v : {vector}
+               vector.store %twice, %data[%k] : {memref}, {vector}
+             }}
+             scf.for %k = %whole to %n step %c1 {{
+               %before = arith.subi %k, %c1 : index
+               %x = memref.load %data[%before] : {memref}
+               memref.store %x, %data[%k] : {memref}
+             }}"
+        );
+        for count in [4, 7, 13] {
+            let args = [bytes(3, count * size), Arg::dynamic(count as i64)];
+            assert_exact(&format!("%data: {memref}"), 1, &body, &args);
+        }
+    }
+}
+
+#[test]
+fn overlapping_views_see_each_others_wide_and_scalar_stores() {
+    for (space, setup) in [
+        ("", "%own = memref.cast %data : memref<32xi32> to memref<32xi32>"),
+        (
+            ", 3",
+            "%own = memref.alloc() : memref<32xi32, 3>\nmemref.copy %data, %own : memref<32xi32> to memref<32xi32, 3>",
+        ),
+    ] {
+        let (whole, late) =
+            (format!("memref<32xi32{space}>"), format!("memref<16xi32, strided<[1], offset: 2>{space}>"));
+        let body = format!(
+            "{setup}
+             %late = memref.subview %own[2] [16] [1] : {whole} to {late}
+             %a = vector.load %own[%c8] : {whole}, vector<4xi32>
+             vector.store %a, %late[%c0] : {late}, vector<4xi32>
+             %b = vector.load %own[%c4] : {whole}, vector<4xi32>
+             %x = memref.load %late[%c1] : {late}
+             memref.store %x, %own[%c8] : {whole}
+             %c = vector.load %own[%c8] : {whole}, vector<4xi32>
+             %sum = arith.addi %b, %c : vector<4xi32>
+             vector.store %sum, %late[%c2] : {late}, vector<4xi32>
+             memref.copy %own, %out : {whole} to memref<32xi32>"
+        );
+        assert_exact(
+            "%data: memref<32xi32>, %out: memref<32xi32>",
+            1,
+            &body,
+            &[bytes(4, 128), bytes(5, 128)],
+        );
+    }
+}
+
+#[test]
+fn a_transfer_is_padded_exactly_where_it_leaves_its_bounds() {
+    let body = "%pad = arith.constant -1 : i16
+        %row = affine.apply affine_map<(i) -> (i floordiv 3 * 2)>(%i)
+        %column = affine.apply affine_map<(i) -> (i mod 3 * 4)>(%i)
+        %tile = vector.transfer_read %from[%row, %column], %pad : memref<?x?xi16>, vector<2x4xi16>
+        vector.transfer_write %tile, %padded[%row, %column] : vector<2x4xi16>, memref<6x11xi16>
+        %next = arith.addi %tile, %tile : vector<2x4xi16>
+        vector.transfer_write %next, %to[%row, %column] : vector<2x4xi16>, memref<?x?xi16>";
+    let arguments = "%from: memref<?x?xi16>, %padded: memref<6x11xi16>, %to: memref<?x?xi16>";
+    let source = kernel(arguments, 9, body);
+    for target in targets() {
+        for (rows, columns) in [(6, 12), (5, 11), (4, 8), (3, 9), (1, 3)] {
+            let size = 2 * (rows * columns) as usize;
+            let mut args = vec![bytes(6, size), bytes(7, 132), bytes(8, size)];
+            args.extend([rows, columns, rows, columns].map(Arg::dynamic));
+            target.assert_exact(&source, [1; 3], &args);
+        }
+    }
+}
+
+#[test]
+fn dot_products_keep_their_signs_and_wrap_where_the_source_does() {
+    let extremes: Vec<i8> = [[-128; 8], [127; 8], [-1; 8], [-128, 127, -1, 0, 1, -127, 64, -64]].concat();
+    let mut body = String::from(
+        "%row = affine.apply affine_map<(i) -> (i floordiv 4 * 8)>(%i)
+         %column = affine.apply affine_map<(i) -> (i mod 4 * 8)>(%i)\n",
+    );
+    let cases = [
+        ("extsi", "extsi", 8, 32),
+        ("extui", "extui", 4, 32),
+        ("extsi", "extui", 4, 32),
+        ("extui", "extsi", 8, 32),
+    ];
+    let cases = cases.into_iter().chain([
+        ("extsi", "extsi", 3, 32),
+        ("extsi", "extsi", 4, 16),
+        ("extui", "extui", 6, 64),
+    ]);
+    for (k, (left, right, lanes, width)) in cases.enumerate() {
+        let (narrow, wide) = (format!("vector<{lanes}xi8>"), format!("vector<{lanes}xi{width}>"));
+        let widen = if width == 64 { "bitcast" } else { "extsi" };
+        body += &format!(
+            "%a{k} = vector.load %data[%row] : memref<32xi8>, {narrow}
+             %b{k} = vector.load %data[%column] : memref<32xi8>, {narrow}
+             %x{k} = arith.{left} %a{k} : {narrow} to {wide}
+             %y{k} = arith.{right} %b{k} : {narrow} to {wide}
+             %products{k} = arith.muli %x{k}, %y{k} : {wide}
+             %start{k} = arith.constant 32767 : i{width}
+             %sum{k} = vector.reduction <add>, %products{k}, %start{k} : {wide} into i{width}
+             %long{k} = arith.{widen} %sum{k} : i{width} to i64
+             %at{k} = arith.constant {k} : index
+             memref.store %long{k}, %out[%i, %at{k}] : memref<16x7xi64>\n"
+        );
+    }
+    let args = [Arg::buffer(&extremes), Arg::zeros::<i64>(16 * 7)];
+    assert_exact("%data: memref<32xi8>, %out: memref<16x7xi64>", 16, &body, &args);
+}
+
+#[test]
+fn an_index_constant_past_32_bits_gives_the_result_of_64() {
+    let body = "%most = arith.constant 9223372036854775807 : index
+        %least = arith.constant -9223372036854775808 : index
+        %mask = arith.constant 4294967302 : index
+        %r0 = arith.minsi %n, %most : index
+        %r1 = arith.maxsi %n, %least : index
+        %below = arith.cmpi slt, %n, %most : index
+        %r2 = arith.select %below, %c3, %c4 : index
+        %masked = arith.andi %n, %mask : index
+        %low = arith.index_cast %masked : index to i32
+        %r3 = arith.index_cast %low : i32 to index
+        %r4 = affine.min affine_map<(n) -> (n, 9223372036854775807)>(%n)
+        %all = vector.from_elements %r0, %r1, %r2, %r3, %r4 : vector<5xindex>
+        %words = arith.index_cast %all : vector<5xindex> to vector<5xi32>
+        vector.store %words, %out[%c0] : memref<5xi32>, vector<5xi32>";
+    let source = kernel("%n: index, %out: memref<5xi32>", 1, &format!("{CONSTANTS}\n{body}"));
+    for target in targets() {
+        let output = target.run(&source, [1; 3], &[Arg::index(5), Arg::zeros::<i32>(5)]);
+        assert_eq!(output.get::<i32>(1), [5, 5, 3, 4, 5], "{target}");
+        let divides = source.replace("arith.minsi %n, %most", "arith.divsi %most, %n");
+        assert!(target.is_opencl() || target.refusal(&divides).contains("32 bits"), "{target}");
+    }
+}
+
+#[test]
+fn a_chosen_memref_has_its_own_sizes() {
+    let body = "%narrow = memref.alloca() : memref<2xindex>\n%wide = memref.alloca() : memref<2xindex>
+        memref.store %c2, %wide[%c0] : memref<2xindex>\nmemref.store %c8, %wide[%c1] : memref<2xindex>
+        memref.store %c8, %narrow[%c0] : memref<2xindex>\nmemref.store %c2, %narrow[%c1] : memref<2xindex>
+        %is_first = arith.cmpi eq, %i, %c0 : index
+        %shape = arith.select %is_first, %wide, %narrow : memref<2xindex>
+        %matrix = memref.reshape %data(%shape) : (memref<16xi32>, memref<2xindex>) -> memref<?x?xi32>
+        %rows = memref.dim %matrix, %c0 : memref<?x?xi32>
+        %count = arith.index_cast %rows : index to i32
+        memref.store %count, %matrix[%i, %c1] : memref<?x?xi32>";
+    assert_exact("%data: memref<16xi32>", 2, body, &[Arg::zeros::<i32>(16)]);
+}
+
+#[test]
+fn floats_happen_as_written() {
+    let body = "%sum = arith.addf %big, %one : f32
+        %kept = arith.subf %sum, %big : f32
+        %lost = arith.subf %one, %kept : f32
+        %float = arith.sitofp %odd : i32 to f32
+        %even = arith.fptosi %float : f32 to i32
+        %change = arith.subi %odd, %even : i32
+        %moved = arith.sitofp %change : i32 to f32
+        %half = arith.truncf %third : f32 to f16
+        %back = arith.extf %half : f16 to f32
+        %all = vector.from_elements %lost, %moved, %back : vector<3xf32>
+        vector.store %all, %out[%i] : memref<3xf32>, vector<3xf32>";
+    let source = kernel("%big: f32, %one: f32, %odd: i32, %third: f32, %out: memref<3xf32>", 1, body);
+    let args = [
+        Arg::scalar(16_777_216f32),
+        Arg::scalar(1f32),
+        Arg::scalar(16_777_217),
+        Arg::scalar(1f32 / 3.0),
+        Arg::zeros::<f32>(3),
+    ];
+    for target in targets() {
+        assert_eq!(target.run(&source, [1; 3], &args).get::<f32>(4), [1.0, 1.0, 0.333_251_95], "{target}");
+    }
+}
