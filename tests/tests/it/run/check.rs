@@ -4,7 +4,7 @@ use spvlower::ir::OpView;
 use spvlower::lower::{Matcher, Num};
 use spvlower::prelude::*;
 use spvlower_run::{Call, Runner};
-use spvlower_tests::{Arg, kernel, targets};
+use spvlower_tests::{Arg, kernel, targets, vulkan_device};
 
 use super::{call, checked, run};
 
@@ -79,7 +79,8 @@ fn a_function_is_held_to_its_tier() {
 
 #[test]
 fn a_product_may_be_fused_but_not_in_the_precise_tier() {
-    let Some(runner) = checked() else { return };
+    let has_f64 = vulkan_device().is_some_and(|device| device.info().has("shaderFloat64"));
+    let Some(runner) = checked().filter(|_| has_f64) else { return };
     // The source gives 0, and a fused product the error of the rounded one.
     let source = elementwise(
         "f32",
