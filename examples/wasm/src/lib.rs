@@ -3,7 +3,10 @@
 use spvlower::Compiler;
 
 /// Compiles a kernel, and gives the sum of the binary's words, or -1 after an error.
-#[expect(unsafe_code, reason = "the host finds the function by its name, which nothing else in the module has")]
+#[expect(
+    unsafe_code,
+    reason = "the host finds the function by its name, which nothing else in the module has"
+)]
 #[unsafe(no_mangle)]
 pub extern "C" fn compile_softmax() -> i64 {
     let compiled = Compiler::new().build_text("softmax.mlir", include_str!("../../kernels/softmax.mlir"));
