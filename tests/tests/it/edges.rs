@@ -1,6 +1,7 @@
 //! The optimizations that rest on an analysis, each at the edge of where it applies, against the reference.
 
-use spvlower_tests::{Arg, kernel, targets};
+use spvlower::MathTier;
+use spvlower_tests::{Arg, disassemble, has_tools, kernel, targets};
 
 use crate::memory::noise;
 
@@ -220,5 +221,40 @@ fn floats_happen_as_written() {
     ];
     for target in targets() {
         assert_eq!(target.run(&source, [1; 3], &args).get::<f32>(4), [1.0, 1.0, 0.333_251_95], "{target}");
+    }
+}
+
+#[test]
+fn a_stated_grid_proves_a_transfer_in_bounds_only_if_its_last_invocation_is() {
+    for (length, has_test) in [(96, false), (95, true)] {
+        let ty = format!("memref<{length}xi32>");
+        let body = format!(
+            "%pad = arith.constant -1 : i32
+             %at = affine.apply affine_map<(i) -> (i * 4)>(%i)
+             %v = vector.transfer_read %from[%at], %pad : {ty}, vector<4xi32>
+             vector.store %v, %to[%at] : memref<96xi32>, vector<4xi32>"
+        );
+        let source = kernel(&format!("%from: {ty}, %to: memref<96xi32>"), 8, &body)
+            .replace("attributes {", "attributes {known_grid_size = array<i32: 3, 1, 1>, ");
+        let args = [bytes(9, 4 * length), bytes(10, 384)];
+        for target in targets() {
+            target.assert_exact(&source, [3, 1, 1], &args);
+            let text = disassemble(&target.compile(&source));
+            assert!(!has_tools() || text.contains("OpBranchConditional") == has_test, "{text}");
+            let problem = target.try_check(&source, MathTier::Default, [4, 1, 1], &args).unwrap_err();
+            assert!(problem.contains("its `known_grid_size` is [3, 1, 1]"), "{problem}");
+        }
+    }
+}
+
+#[test]
+fn a_start_that_wraps_into_bounds_is_found() {
+    let body = "%at = arith.muli %wraps, %c4 : index
+        %v = vector.load %data[%at] : memref<16xi32>, vector<4xi32>
+        vector.store %v, %data[%c0] : memref<16xi32>, vector<4xi32>";
+    let source = kernel("%wraps: index, %data: memref<16xi32>", 1, &format!("{CONSTANTS}\n{body}"));
+    for target in targets() {
+        let wraps = 2 + (1 << if target.is_opencl() { 62 } else { 30 });
+        target.assert_exact(&source, [1; 3], &[Arg::index(wraps), bytes(11, 64)]);
     }
 }

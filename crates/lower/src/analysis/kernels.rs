@@ -62,6 +62,11 @@ pub(crate) fn three_sizes(m: &Module, op: Op, name: &str) -> Option<[u32; 3]> {
     Some(<[i64; 3]>::try_from(&sizes[..]).ok()?.map(|size| size as u32))
 }
 
+/// The number of workgroups that a function states.
+pub(crate) fn stated_grid_size(m: &Module, function: Op) -> Option<[u32; 3]> {
+    three_sizes(m, function, "known_grid_size").or_else(|| three_sizes(m, function, "gpu.known_grid_size"))
+}
+
 /// The workgroup size that a function states, in either dialect's way.
 pub(crate) fn stated_size(m: &Module, function: Op) -> Option<[u32; 3]> {
     let abi = m.attr_as::<EntryPointAbi>(function, EntryPointAbi::NAME);

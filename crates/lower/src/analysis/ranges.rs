@@ -11,12 +11,14 @@ pub(crate) struct Ranges {
     index_width: u32,
     /// That of the kernel whose values are asked about, if it is known.
     pub workgroup_size: Option<[u32; 3]>,
+    /// The most workgroups that it is launched with, if it says.
+    pub grid_size: Option<[u32; 3]>,
     known: RefCell<FxHashMap<Value, IntRange>>,
 }
 
 impl Ranges {
     pub fn new(index_width: u32) -> Self {
-        Self { index_width, workgroup_size: None, known: RefCell::default() }
+        Self { index_width, workgroup_size: None, grid_size: None, known: RefCell::default() }
     }
 
     /// The range of `value`. One that is no scalar integer may be anything.
@@ -69,23 +71,30 @@ impl Ranges {
 
     fn declared(&self, m: &Module, query: &RangeQuery<'_>) -> IntRange {
         let value = query.value();
-        match self.in_workgroup(m, value).or_else(|| query.answer()) {
+        match self.in_launch(m, value).or_else(|| query.answer()) {
             Some(range) if range.min <= range.max && range.fits(query.width_of(value)) => range,
             Some(range) => self.any(m, value).with_low_zeros(range.low_zeros),
             None => self.any(m, value),
         }
     }
 
-    /// The ops that the workgroup's size bounds cannot see it: it may stand at the launch.
-    fn in_workgroup(&self, m: &Module, value: Value) -> Option<IntRange> {
-        let (op, size) = (m.producer(value)?, self.workgroup_size?);
-        let along = || Some(i64::from(size[m.attr_as::<Dimension>(op, "dimension")? as usize]));
-        if m.is::<gpu::ThreadId>(op) {
-            Some(IntRange::new(0, along()? - 1))
-        } else if m.is::<gpu::BlockDim>(op) {
-            Some(IntRange::constant(along()?))
+    /// The ops that the shape of the launch bounds cannot see it: it may stand at the launch.
+    fn in_launch(&self, m: &Module, value: Value) -> Option<IntRange> {
+        let op = m.producer(value)?;
+        let along = |size: Option<[u32; 3]>| {
+            Some(i64::from(size?[m.attr_as::<Dimension>(op, "dimension")? as usize]))
+        };
+        let count = if m.is::<gpu::BlockDim>(op) {
+            return along(self.workgroup_size).map(IntRange::constant);
+        } else if m.is::<gpu::ThreadId>(op) {
+            along(self.workgroup_size)?
+        } else if m.is::<gpu::BlockId>(op) {
+            along(self.grid_size)?
+        } else if m.is::<gpu::GlobalId>(op) {
+            along(self.grid_size)?.checked_mul(along(self.workgroup_size)?)?
         } else {
-            None
-        }
+            return None;
+        };
+        Some(IntRange::new(0, count - 1))
     }
 }

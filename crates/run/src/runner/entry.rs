@@ -31,12 +31,19 @@ pub(super) fn path(m: &Module, op: Op) -> Vec<&str> {
 
 /// The size of workgroup that a kernel states.
 pub(super) fn stated_size(m: &Module, kernel: Op) -> Option<[u32; 3]> {
-    let known = |name| {
-        let sizes: Vec<u32> = m.attr_as::<I32s>(kernel, name)?.0.iter().map(|&size| size as u32).collect();
-        sizes.try_into().ok()
-    };
     let abi = m.attr_as::<EntryPointAbi>(kernel, EntryPointAbi::NAME).and_then(|abi| abi.workgroup_size);
-    abi.or_else(|| known("known_block_size")).or_else(|| known("gpu.known_block_size"))
+    abi.or_else(|| known(m, kernel, ["known_block_size", "gpu.known_block_size"]))
+}
+
+/// The number of workgroups that `kernel` states.
+pub(super) fn stated_groups(m: &Module, kernel: Op) -> Option<[u32; 3]> {
+    known(m, kernel, ["known_grid_size", "gpu.known_grid_size"])
+}
+
+/// The three sizes in the first of these attributes that `kernel` has.
+fn known(m: &Module, kernel: Op, names: [&str; 2]) -> Option<[u32; 3]> {
+    let I32s(sizes) = names.into_iter().find_map(|name| m.attr_as(kernel, name))?;
+    Some(<[i64; 3]>::try_from(&sizes[..]).ok()?.map(|size| size as u32))
 }
 
 impl Entry {

@@ -10,7 +10,7 @@ use spvlower::spirv::EntryPointAbi;
 use spvlower::{Module, Result, Target};
 
 use super::driver::Driver;
-use super::entry::{Entry, path, stated_size};
+use super::entry::{Entry, path, stated_groups, stated_size};
 use super::launch::{Launch, Passed, passed};
 use super::{Call, KernelTime, Outcome, Runner, judge};
 use crate::check::Allowance;
@@ -182,6 +182,15 @@ impl<'a> Run<'_, 'a> {
         let (m, op, runner) = (self.world.m, launch.op, self.session.runner);
         let at_launch = |fault: Fault| fault.at(m, op, "");
         launch.check_memrefs(&mut self.world.memory).map_err(at_launch)?;
+        let groups = launch.grid.groups;
+        if let Some(most) =
+            stated_groups(m, launch.kernel).filter(|most| (0..3).any(|axis| groups[axis] > most[axis]))
+        {
+            return Err(m.error(
+                op,
+                format_args!("is run on {groups:?} workgroups, but its `known_grid_size` is {most:?}"),
+            ));
+        }
         let time = match self.driver.as_deref_mut() {
             None => {
                 let start = Instant::now();

@@ -59,7 +59,9 @@ impl<'e> Position<'e> {
         let missing = size.ilog2() - own;
         let is_aligned = self.index.range().low_zeros >= missing;
         // The index may be negative, where `extra` makes up for that.
-        is_aligned.then(|| (Self { index: self.index.sar(missing), scale: self.scale >> own, extra }, within))
+        is_aligned.then(|| {
+            (Self { index: self.index.exact_quotient(missing), scale: self.scale >> own, extra }, within)
+        })
     }
 
     /// The group of `size` that it is in, and its place there as an `i32`.

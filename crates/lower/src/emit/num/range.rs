@@ -1,9 +1,10 @@
 //! What is known of an emitted index: what the analysis knows of the source value behind it, carried through the
 //! address arithmetic that patterns have added.
 
+use spvlower_dialects::arith::{self, Overflow};
 use spvlower_dialects::eval::IntOp;
 use spvlower_ir::def::IntRange;
-use spvlower_ir::{Module, Value, sign_extend};
+use spvlower_ir::{Module, Type, Value, sign_extend};
 use spvlower_spirv::{Opcode, opcode_of};
 
 use super::Num;
@@ -37,6 +38,23 @@ impl Num<'_> {
                 let value = self.value();
                 self.e.shared(|b, lowering| emitted_range(b, lowering, value, SEARCH_DEPTH))
             }
+        }
+    }
+
+    /// A scalar `index` over `2^shift`, which divides it. Where the source multiplied by that, this is the other factor.
+    pub(crate) fn exact_quotient(self, shift: u32) -> Self {
+        let factors = |m: &Module, lowering: &Lowering| {
+            let product = m.produced_by::<arith::MulI>((*lowering.origins.0.get(self.value().index())?)?)?;
+            // A product that wrapped has lost high bits which the factor still has.
+            m.attr_as::<Overflow>(product.op(), "overflowFlags")
+                .filter(|flags| flags.contains(Overflow::NSW))?;
+            let factor = m.constant_int(product.rhs(m)).filter(|factor| factor.trailing_zeros() >= shift)?;
+            (m.type_of(product.lhs(m)) == Type::INDEX).then(|| (product.lhs(m), factor))
+        };
+        let is_plain = self.as_bits().is_none() && !self.is_two_words();
+        match is_plain.then(|| self.e.shared(|b, lowering| factors(b, lowering))).flatten() {
+            Some((other, factor)) => self.e.num(other) * (factor >> shift),
+            None => self.sar(shift),
         }
     }
 }

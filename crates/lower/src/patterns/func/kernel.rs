@@ -13,6 +13,7 @@ use spvlower_spirv::types::Pointer;
 use spvlower_spirv::{EntryPointAbi, InterfaceVarAbi, Opcode, StorageClass};
 
 use super::define;
+use crate::analysis::stated_grid_size;
 use crate::emit::{Emitter, Matcher, Num, Place, memory};
 use crate::interface::{Argument, Block, KernelInterface, Kind, Slot};
 use crate::profile::{Chunks, Element, stored_bits};
@@ -30,6 +31,7 @@ pub(crate) fn lower_kernel(op: Op, m: Matcher<'_>, prologue: impl FnOnce(Emitter
         e.shared(|b, lowering| {
             interface.warnings.iter().for_each(|warning| b.warn(warning.clone()));
             lowering.analyses.ranges.workgroup_size = interface.workgroup_size;
+            lowering.analyses.ranges.grid_size = stated_grid_size(b, op);
             lowering.kernel = Some(interface.clone());
         });
         let (types, attrs): (Types, Vec<Attrs>) = parameters(e, &interface).into_iter().unzip();
@@ -44,7 +46,11 @@ pub(crate) fn lower_kernel(op: Op, m: Matcher<'_>, prologue: impl FnOnce(Emitter
         if let Some((function, parameters)) = defined.filter(|_| !attrs.is_empty()) {
             set_parameter_attrs(e, function, &parameters, attrs, &interface);
         }
-        e.shared(|_, lowering| (lowering.kernel, lowering.analyses.ranges.workgroup_size) = (None, None));
+        e.shared(|_, lowering| {
+            // A helper may be called by kernels of any shape.
+            let ranges = &mut lowering.analyses.ranges;
+            (lowering.kernel, ranges.workgroup_size, ranges.grid_size) = (None, None, None);
+        });
     })
 }
 
