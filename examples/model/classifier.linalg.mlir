@@ -1,5 +1,5 @@
 // A classifier of two layers, softmax(relu(x * w1 + b1) * w2), for a batch of any size.
-// classifier.mlir is made from this by the command in ../README.md.
+// classifier.mlir is made from this by the command in docs/pipelines.md.
 #each = affine_map<(row, column) -> (row, column)>
 #by_row = affine_map<(row, column) -> (row)>
 #by_column = affine_map<(row, column) -> (column)>

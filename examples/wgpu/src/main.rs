@@ -2,22 +2,20 @@
 
 use std::error::Error;
 
-use spvlower::Compiler;
 use spvlower::reflect::{Access, Argument, EntryPoint, Meaning, Slot};
+use spvlower::{Compiler, Target};
 use wgpu::util::DeviceExt;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
-    let compiler = Compiler::new();
-    let module = compiler.parse("saxpy.mlir", include_str!("../../kernels/saxpy.mlir"))?;
-    let (words, reflection) = compiler.compile_reflected(module)?;
-    let entry = reflection.entry_point("saxpy").ok_or("no such kernel")?;
+    let compiled = Compiler::new().target(Target::wgpu()).build_text("quantize.mlir", include_str!("quantize.mlir"))?;
+    let entry = compiled.reflection.entry_point("quantize").ok_or("no such kernel")?;
 
-    let x: Vec<f32> = (0..1000u16).map(f32::from).collect();
-    let y = Gpu::open(entry)?.run(&words, entry, &[&[2.0], &x, &[1.0; 1000]], 2)?;
-    println!("y = {:?} ...", &y[..5]);
-    assert!(y.into_iter().eq(x.iter().map(|x| 2.0 * x + 1.0)));
+    let numbers: Vec<i32> = (-1000..1000).collect();
+    let levels = Gpu::open()?.run(&compiled.words, entry, &[&[7], &numbers], 1)?;
+    println!("{:?} become {:?}", &numbers[992..1002], &levels[992..1002]);
+    assert!(levels.into_iter().eq(numbers.iter().map(|x| x.div_euclid(7).clamp(-128, 127))));
     Ok(())
 }
 
@@ -27,27 +25,23 @@ struct Gpu {
 }
 
 impl Gpu {
-    /// Opens a device that has room for the push constants of `entry`, which wgpu calls immediates.
-    fn open(entry: &EntryPoint) -> Result<Self> {
+    fn open() -> Result<Self> {
         let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
-        let (device, queue) = pollster::block_on(adapter.request_device(&wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES,
-            required_limits: wgpu::Limits {
-                max_immediate_size: entry.push_constant_bytes,
-                ..Default::default()
-            },
-            ..Default::default()
-        }))?;
+        let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
         Ok(Self { device, queue })
     }
 
     /// Runs an invocation for each element of the argument at `result`, and returns what that then holds.
-    fn run(&self, words: &[u32], entry: &EntryPoint, data: &[&[f32]], result: usize) -> Result<Vec<f32>> {
-        let slots = entry.arguments.iter().map(layout_entry).collect::<Result<Vec<_>>>()?;
+    fn run(&self, words: &[u32], entry: &EntryPoint, data: &[&[i32]], result: usize) -> Result<Vec<i32>> {
+        let mut slots = entry.arguments.iter().map(layout_entry).collect::<Result<Vec<_>>>()?;
+        let mut buffers: Vec<_> = data.iter().map(|values| self.upload(values)).collect();
+        if let Some(uniform) = &entry.uniform_buffer {
+            slots.push(buffer_entry(uniform.binding, wgpu::BufferBindingType::Uniform));
+            buffers.push(self.upload(&dynamic_values(entry, uniform.bytes, data)?));
+        }
         let layout = self
             .device
             .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &slots });
-        let buffers: Vec<_> = data.iter().map(|values| self.upload(values)).collect();
         let entries: Vec<_> = (slots.iter().zip(&buffers))
             .map(|(slot, buffer)| wgpu::BindGroupEntry {
                 binding: slot.binding,
@@ -64,13 +58,7 @@ impl Gpu {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline(words, entry, &layout));
         pass.set_bind_group(0, &group, &[]);
-        for value in &entry.dynamic_values {
-            let (Slot::PushConstant { offset }, Meaning::Size { dimension: 0 }) = (value.slot, value.meaning)
-            else {
-                return Err("this host passes only dense vectors".into());
-            };
-            pass.set_immediates(offset, &u32::try_from(data[value.argument].len())?.to_le_bytes());
-        }
+        
         let [width, _, _] = entry.workgroup_size.unwrap_or([1; 3]);
         pass.dispatch_workgroups(u32::try_from(data[result].len())?.div_ceil(width), 1, 1);
         drop(pass);
@@ -87,7 +75,7 @@ impl Gpu {
         let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             label: None,
             bind_group_layouts: &[Some(group)],
-            immediate_size: entry.push_constant_bytes,
+            immediate_size: 0,
         });
         self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
@@ -99,16 +87,16 @@ impl Gpu {
         })
     }
 
-    fn upload(&self, values: &[f32]) -> wgpu::Buffer {
+    fn upload(&self, values: &[i32]) -> wgpu::Buffer {
         self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
             label: None,
             contents: bytemuck::cast_slice(values),
-            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_SRC,
         })
     }
 
     /// Submits the commands, and waits for what they leave in `buffer`.
-    fn download(&self, mut encoder: wgpu::CommandEncoder, buffer: &wgpu::Buffer) -> Result<Vec<f32>> {
+    fn download(&self, mut encoder: wgpu::CommandEncoder, buffer: &wgpu::Buffer) -> Result<Vec<i32>> {
         let staging = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: buffer.size(),
@@ -124,14 +112,28 @@ impl Gpu {
     }
 }
 
+/// The contents of the uniform buffer of `bytes` that holds the sizes of the arguments.
+fn dynamic_values(entry: &EntryPoint, bytes: u32, data: &[&[i32]]) -> Result<Vec<i32>> {
+    let mut words = vec![0; bytes as usize / 4];
+    for value in &entry.dynamic_values {
+        let (Slot::UniformMember { offset }, Meaning::Size { dimension: 0 }) = (value.slot, value.meaning) else {
+            return Err("this host passes only dense vectors".into());
+        };
+        words[offset as usize / 4] = data[value.argument].len().try_into()?;
+    }
+    Ok(words)
+}
+
 fn layout_entry(argument: &Argument) -> Result<wgpu::BindGroupLayoutEntry> {
-    let (binding, ty) = match argument.slot {
-        Slot::StorageBuffer { set: 0, binding } => {
-            (binding, wgpu::BufferBindingType::Storage { read_only: argument.access == Access::Read })
-        }
-        Slot::UniformBuffer { set: 0, binding } => (binding, wgpu::BufferBindingType::Uniform),
-        _ => return Err("this host binds only buffers in set 0".into()),
-    };
+    let read_only = argument.access == Access::Read;
+    match argument.slot {
+        Slot::StorageBuffer { set: 0, binding } => Ok(buffer_entry(binding, wgpu::BufferBindingType::Storage { read_only })),
+        Slot::UniformBuffer { set: 0, binding } => Ok(buffer_entry(binding, wgpu::BufferBindingType::Uniform)),
+        _ => Err("this host binds only buffers in set 0".into()),
+    }
+}
+
+fn buffer_entry(binding: u32, ty: wgpu::BufferBindingType) -> wgpu::BindGroupLayoutEntry {
     let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-    Ok(wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None })
+    wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
 }
