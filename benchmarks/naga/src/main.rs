@@ -37,7 +37,8 @@ impl Inputs {
         for file in fs::read_dir(KERNELS)? {
             let text = fs::read_to_string(file?.path())?;
             for tier in [MathTier::Fast, MathTier::Default, MathTier::Precise] {
-                binaries.push(Compiler::new().target(Target::wgpu()).math(tier).compile_text("kernel", &*text)?);
+                binaries
+                    .push(Compiler::new().target(Target::wgpu()).math(tier).compile_text("kernel", &*text)?);
             }
         }
         Ok(Self { compiler: Compiler::new(), binaries })
@@ -49,7 +50,12 @@ impl Inputs {
             "spvlower-compiles" => _ = black_box(self.compiler.compile_text("saxpy", SAXPY_MLIR)?),
             "naga-compiles" => {
                 let module = naga::front::wgsl::parse_str(SAXPY_WGSL)?;
-                black_box(naga::back::spv::write_vec(&module, &validate(&module)?, &Default::default(), None)?);
+                black_box(naga::back::spv::write_vec(
+                    &module,
+                    &validate(&module)?,
+                    &Default::default(),
+                    None,
+                )?);
             }
             "spvlower-reads" => {
                 for words in &self.binaries {
@@ -84,7 +90,8 @@ fn instructions(job: &str, runs: u64) -> Result<u64> {
         .args([job, &runs.to_string()])
         .output()?;
     let report = String::from_utf8(output.stderr)?;
-    let count = report.lines().find_map(|line| line.split_once("Collected : ")).filter(|_| output.status.success());
+    let count =
+        report.lines().find_map(|line| line.split_once("Collected : ")).filter(|_| output.status.success());
     Ok(count.ok_or_else(|| format!("valgrind said: {report}"))?.1.trim().parse()?)
 }
 

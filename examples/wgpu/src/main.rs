@@ -9,7 +9,8 @@ use wgpu::util::DeviceExt;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
-    let compiled = Compiler::new().target(Target::wgpu()).build_text("quantize.mlir", include_str!("quantize.mlir"))?;
+    let compiled =
+        Compiler::new().target(Target::wgpu()).build_text("quantize.mlir", include_str!("quantize.mlir"))?;
     let entry = compiled.reflection.entry_point("quantize").ok_or("no such kernel")?;
 
     let numbers: Vec<i32> = (-1000..1000).collect();
@@ -58,7 +59,7 @@ impl Gpu {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline(words, entry, &layout));
         pass.set_bind_group(0, &group, &[]);
-        
+
         let [width, _, _] = entry.workgroup_size.unwrap_or([1; 3]);
         pass.dispatch_workgroups(u32::try_from(data[result].len())?.div_ceil(width), 1, 1);
         drop(pass);
@@ -116,7 +117,8 @@ impl Gpu {
 fn dynamic_values(entry: &EntryPoint, bytes: u32, data: &[&[i32]]) -> Result<Vec<i32>> {
     let mut words = vec![0; bytes as usize / 4];
     for value in &entry.dynamic_values {
-        let (Slot::UniformMember { offset }, Meaning::Size { dimension: 0 }) = (value.slot, value.meaning) else {
+        let (Slot::UniformMember { offset }, Meaning::Size { dimension: 0 }) = (value.slot, value.meaning)
+        else {
             return Err("this host passes only dense vectors".into());
         };
         words[offset as usize / 4] = data[value.argument].len().try_into()?;
@@ -127,8 +129,12 @@ fn dynamic_values(entry: &EntryPoint, bytes: u32, data: &[&[i32]]) -> Result<Vec
 fn layout_entry(argument: &Argument) -> Result<wgpu::BindGroupLayoutEntry> {
     let read_only = argument.access == Access::Read;
     match argument.slot {
-        Slot::StorageBuffer { set: 0, binding } => Ok(buffer_entry(binding, wgpu::BufferBindingType::Storage { read_only })),
-        Slot::UniformBuffer { set: 0, binding } => Ok(buffer_entry(binding, wgpu::BufferBindingType::Uniform)),
+        Slot::StorageBuffer { set: 0, binding } => {
+            Ok(buffer_entry(binding, wgpu::BufferBindingType::Storage { read_only }))
+        }
+        Slot::UniformBuffer { set: 0, binding } => {
+            Ok(buffer_entry(binding, wgpu::BufferBindingType::Uniform))
+        }
         _ => Err("this host binds only buffers in set 0".into()),
     }
 }

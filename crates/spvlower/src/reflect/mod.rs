@@ -234,16 +234,16 @@ pub enum Slot {
     Descriptor { set: u32, binding: u32 },
     /// Vulkan: push constants, from this byte on.
     PushConstant { offset: u32 },
-    /// Vulkan: the kernel's [`UniformBuffer`], from this byte on.
-    UniformMember { offset: u32 },
-    /// Vulkan: a specialization constant.
-    SpecConstant { id: u32 },
     /// OpenCL: a parameter that takes a memory object.
     BufferParameter { index: u32 },
     /// OpenCL: a parameter that takes a size of local memory.
     LocalParameter { index: u32 },
     /// OpenCL: a parameter that takes a value.
     ValueParameter { index: u32 },
+    /// Vulkan: the kernel's [`UniformBuffer`], from this byte on.
+    UniformMember { offset: u32 },
+    /// Vulkan: a specialization constant.
+    SpecConstant { id: u32 },
 }
 
 /// What a kernel may do with an argument.
