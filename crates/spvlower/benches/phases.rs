@@ -47,6 +47,30 @@ fn large_module(bencher: Bencher<'_, '_>, phase: &str) {
     }
 }
 
+/// From text to words, for the small kernel beside 100 MB of weights that it does not read.
+#[divan::bench(args = ["resources", "hex", "decimal"], sample_count = 5)]
+fn unread_weights(bencher: Bencher<'_, '_>, form: &str) {
+    const TY: &str = "memref<125000xf32>";
+    let (hex, decimal) = ("0000803F".repeat(125_000), ["1.0e+0"; 125_000].join(", "));
+    let (mut text, mut blobs) = (build(1, SMALL_ROUNDS).to_string(), Vec::new());
+    for number in 0..100 {
+        let value = match form {
+            "hex" => format!("dense<\"0x{hex}\">"),
+            "decimal" => format!("dense<[{decimal}]>"),
+            _ => {
+                blobs.push(format!("w{number}: \"0x04000000{hex}\""));
+                format!("dense_resource<w{number}>")
+            }
+        };
+        text += &format!("memref.global constant @w{number} : {TY} = {value}\n");
+    }
+    text += &format!("{{-# dialect_resources: {{ builtin: {{ {} }} }} #-}}", blobs.join(", "));
+    let compiler = Compiler::new();
+    bencher
+        .with_inputs(|| text.clone())
+        .bench_values(|text| compiler.build_text("weights.mlir", text).expect("it compiles"));
+}
+
 fn main() {
     divan::main();
 }

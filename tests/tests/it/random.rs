@@ -47,6 +47,24 @@ fn text_with_a_word_replaced_is_refused_or_compiled() {
 }
 
 #[test]
+fn a_line_that_was_seen_before_is_read_as_a_new_one_is() {
+    let read = |text: String| match spvlower::Compiler::new().parse("random.mlir", text) {
+        Ok(module) => module.to_string(),
+        Err(error) => error.diagnostics()[0].message.clone(),
+    };
+    for_some(200, 2, (choices(400), any::<[Index; 2]>()), |(bytes, [to, from])| {
+        let source = RandomKernel::new(&bytes).source();
+        let mut words: Vec<&str> = source.split_inclusive(' ').collect();
+        *to.get_mut(&mut words) = *from.get(&words);
+        for text in [words.concat(), source] {
+            // The parser remembers lines only in a long text, and none that has a quote.
+            let (long, quoted) = (format!("{text}{}", "\n".repeat(1 << 16)), text.replace('\n', " // \"\n"));
+            assert_eq!(read(long), read(quoted));
+        }
+    });
+}
+
+#[test]
 fn a_binary_with_a_word_replaced_is_refused_or_read() {
     let compiler = spvlower::Compiler::new().debug(true);
     for_some(100, 1, (choices(60), any::<[Index; 2]>()), |(bytes, [to, from])| {
