@@ -1,9 +1,9 @@
 //! A user's dialect, which the analyses know only by what its ops declare.
 
 use spvlower::dialects::arith::AtomicKind;
-use spvlower::ir::Dialect;
 use spvlower::ir::def::{IntRange, Rule};
-use spvlower::lower::{Element, Matcher};
+use spvlower::ir::{Dialect, FloatKind};
+use spvlower::lower::{Element, Matcher, Num};
 use spvlower::prelude::*;
 use spvlower::reflect::Access;
 use spvlower::rewrite::Outcome;
@@ -186,4 +186,49 @@ fn its_ill_typed_pattern_is_an_error_that_names_the_op() {
         error.starts_with("test.mlir:4:") && error.contains("'own.few'") && error.contains("IAdd"),
         "{error}"
     );
+}
+
+#[test]
+fn each_misuse_of_a_number_is_an_error_that_says_which() {
+    type Misuse = for<'e> fn(Num<'e>) -> Num<'e>;
+    fn float(number: Num<'_>) -> Num<'_> {
+        number.signed_to_float(FloatKind::F32)
+    }
+    let misuses: [(Misuse, &str); 9] = [
+        (|n| n.from_bits(FloatKind::F16).to_signed(32), "made a float of other bits"),
+        (|n| n.reinterpret(Element::I64).truncate(32), "reinterpreted a number at another width"),
+        (|n| n.convert(FloatKind::F32).to_bits(), "took an integer for a float"),
+        (|n| n.to_signed(32), "took an integer for a float"),
+        (|n| float(n).zext(32), "took a float for an integer"),
+        (|n| n + float(n), "mixed numbers of two types"),
+        (|n| n / n, "divided integers without saying whether they are signed"),
+        (|n| n.splat(2).lane(2), "took a lane that a vector lacks"),
+        (|n| n.zext(64), "gave a result of another type"),
+    ];
+    let source =
+        kernel("%out: memref<4xindex>", 1, "%n = own.few %i\nmemref.store %n, %out[%i] : memref<4xindex>");
+    for (misuse, mistake) in misuses {
+        let pattern = move |_: Few, m: Matcher<'_>| m.elementwise(|[number]| misuse(number));
+        let compiler = Compiler::new().dialect(&OWN).pattern(pattern);
+        let error = compiler.compile_text("test.mlir", source.as_str()).unwrap_err().to_string();
+        assert!(error.contains("'own.few'") && error.contains(mistake), "{error}");
+    }
+}
+
+#[test]
+fn its_pattern_may_negate_a_constant_of_either_sign() {
+    let negate = |_: Few, m: Matcher<'_>| {
+        m.elementwise(|[number]| {
+            let [below, above] = [-3.0, 2.0].map(|value| -number.emitter().constant(Element::F32, value));
+            (number.eq(0).select(below, above)).to_signed(number.element().width())
+        })
+    };
+    let body = "%n = own.few %i
+        %word = arith.index_cast %n : index to i32
+        memref.store %word, %out[%i] : memref<2xi32>";
+    for target in targets() {
+        let compiler = target.compiler().dialect(&OWN).pattern(negate);
+        let pipeline = target.build_with(&compiler, &kernel("%out: memref<2xi32>", 2, body));
+        assert_eq!(pipeline.run([1; 3], &[Arg::zeros::<i32>(2)]).get::<i32>(0), [3, -2], "{}", target.name());
+    }
 }

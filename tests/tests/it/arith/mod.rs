@@ -6,6 +6,7 @@ mod floats;
 mod formats;
 mod integers;
 mod programs;
+mod wide_constants;
 
 use std::fmt::Write;
 
