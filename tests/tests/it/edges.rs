@@ -258,3 +258,17 @@ fn a_start_that_wraps_into_bounds_is_found() {
         target.assert_exact(&source, [1; 3], &[Arg::index(wraps), bytes(11, 64)]);
     }
 }
+
+#[test]
+fn a_view_of_vectors_may_start_at_any_scalar_of_its_pool() {
+    let body = "%pool = memref.alloc() : memref<64xi8, 3>
+        %all = memref.view %pool[%c0][] : memref<64xi8, 3> to memref<16xf32, 3>
+        %shifted = memref.view %pool[%shift][] : memref<64xi8, 3> to memref<8xf32, 3>
+        %whole = vector.load %data[%c0] : memref<16xf32>, vector<16xf32>
+        vector.store %whole, %all[%c0] : memref<16xf32, 3>, vector<16xf32>
+        %part = vector.load %shifted[%c4] : memref<8xf32, 3>, vector<4xf32>
+        vector.store %part, %data[%c0] : memref<16xf32>, vector<4xf32>";
+    for shift in [0, 4, 12, 16] {
+        assert_exact("%shift: index, %data: memref<16xf32>", 1, body, &[Arg::index(shift), bytes(9, 64)]);
+    }
+}

@@ -10,3 +10,15 @@ gpu.module @kernels {
     gpu.return
   }
 }
+// -----
+// Workgroup memory is made of vectors through a subview, but of scalars where a view may start at any byte.
+gpu.module @kernels {
+  gpu.func @main(%shift: index) workgroup(%tile: memref<8xf32, 3>, %pool: memref<32xi8, 3>) kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %from = memref.subview %tile[4] [4] [1] : memref<8xf32, 3> to memref<4xf32, strided<[1], offset: 4>, 3>
+    %to = memref.view %pool[%shift][] : memref<32xi8, 3> to memref<4xf32, 3>
+    %v = vector.load %from[%c0] : memref<4xf32, strided<[1], offset: 4>, 3>, vector<4xf32>
+    vector.store %v, %to[%c0] : memref<4xf32, 3>, vector<4xf32>
+    gpu.return
+  }
+}
