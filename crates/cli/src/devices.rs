@@ -129,5 +129,6 @@ fn describe(device: &DeviceInfo, out: &mut dyn Write) -> io::Result<()> {
             textwrap::Options::new(WIDTH).initial_indent(&indent).subsequent_indent("                ");
         writeln!(out, "{}", textwrap::fill(&items.join(", "), options))?;
     }
-    Ok(())
+    // On one line, to be copied.
+    writeln!(out, "  --target {target}")
 }

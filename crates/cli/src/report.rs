@@ -73,7 +73,7 @@ fn flag_for(kind: &DiagnosticKind) -> Option<String> {
         DiagnosticKind::Assertion => "--assertions ignore".into(),
         DiagnosticKind::Budget => "--budget".into(),
         DiagnosticKind::TargetsDiffer => "--target and --module".into(),
-        DiagnosticKind::WorkgroupLimit => "--max-workgroup-size".into(),
+        DiagnosticKind::WorkgroupLimit => "--max-workgroup-size, or +workgroup_size=XxYxZ in --target".into(),
         DiagnosticKind::WorkgroupMemoryLimit => "--max-workgroup-memory".into(),
         _ => return None,
     })

@@ -24,7 +24,7 @@ pub struct Options {
     /// where that is dynamic
     #[arg(value_name = "ARG")]
     arguments: Vec<OsString>,
-    /// The host function or kernel to run [default: main, else the only kernel]
+    /// The host function or kernel to run, which may be named as MODULE::KERNEL [default: main, else the only kernel]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// reference, vulkan or opencl; `vulkan:1` or `vulkan:NAME` picks one of those that `spvlower devices` lists
@@ -85,8 +85,8 @@ pub fn run(options: &Options) -> Outcome {
     let outcome = runner.run(module, &call, &mut io::stdout()).map_err(Failure::Compiling)?;
     show(&outcome.warnings, true);
     match &options.output {
-        Some(folder) => write_files(folder, &outcome)?,
-        None => print(&outcome)?,
+        Some(folder) if !files::is_standard(folder) => write_files(folder, &outcome)?,
+        _ => print(&outcome)?,
     }
     show_times(&outcome.times);
     if outcome.checked_launches > 0 {

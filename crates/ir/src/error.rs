@@ -159,6 +159,11 @@ impl Error {
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0
     }
+
+    /// The problems, for a caller that knows more about them.
+    pub fn diagnostics_mut(&mut self) -> &mut [Diagnostic] {
+        &mut self.0
+    }
 }
 
 impl fmt::Display for Error {

@@ -32,6 +32,12 @@ pub struct Options {
     /// Describe the kernels' interface as JSON, in this file or folder
     #[arg(long, value_name = "PATH")]
     reflect: Option<PathBuf>,
+    /// Compile only this gpu.module; a nested one may be named as OUTER::INNER
+    #[arg(long, value_name = "NAME")]
+    module: Option<String>,
+    /// Fold into each kernel the scalars that all its launches pass alike
+    #[arg(long)]
+    fold_launch_operands: bool,
 
     /// How many inputs to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
@@ -48,7 +54,10 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Outcome {
     let jobs = plan::jobs(&options.inputs, options.output.as_deref(), options.reflect.as_deref())?;
-    let compiler = options.compiler.compiler();
+    let mut compiler = options.compiler.compiler().fold_launch_operands(options.fold_launch_operands);
+    if let Some(name) = &options.module {
+        compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
+    }
     let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
     // Errors and warnings come in the order of the inputs, and one input's do not stop the others.
     let mut overall = Ok(());

@@ -7,18 +7,13 @@ use super::target::TargetOptions;
 
 #[derive(Args)]
 pub struct CompilerOptions {
-    /// Compile only this gpu.module; a nested one may be named as OUTER::INNER
-    #[arg(long, value_name = "NAME")]
-    module: Option<String>,
     /// The accuracy of math ops: fast, default or precise
     #[arg(long, value_name = "TIER", default_value = "default")]
     pub math: MathTier,
     /// What becomes of a cf.assert in a kernel
     #[arg(long, value_enum, value_name = "HOW", default_value_t)]
     pub assertions: AssertionChoice,
-    /// Fold into each kernel the scalars that all its launches pass alike
-    #[arg(long)]
-    fold_launch_operands: bool,
+
     /// The most ops that one compilation may make [default: 2^20, and 16 for each op of the input]
     #[arg(long, value_name = "OPS")]
     budget: Option<usize>,
@@ -46,7 +41,7 @@ pub enum AssertionChoice {
     /// One that is not known to hold is an error
     #[default]
     Refuse,
-    /// It is dropped
+    /// It is left out of the binary
     Ignore,
 }
 
@@ -83,7 +78,6 @@ impl CompilerOptions {
             .defer_constants(true)
             .math(self.math)
             .debug(self.debug)
-            .fold_launch_operands(self.fold_launch_operands)
             .interface(self.interface());
         if self.assertions == AssertionChoice::Ignore {
             compiler = compiler.assertions(Assertions::Ignore);
@@ -91,9 +85,7 @@ impl CompilerOptions {
         if let Some(ops) = self.budget {
             compiler = compiler.budget(ops);
         }
-        if let Some(name) = &self.module {
-            compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
-        }
+
         self.target.apply(compiler)
     }
 }

@@ -7,7 +7,8 @@ use spvlower::{Compiler, Target};
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Target")]
 pub struct TargetOptions {
-    /// vulkan1.1 to vulkan1.4, opencl1.2, 2.0, 2.1, 2.2 or 3.0, or wgpu; `+NAME` adds a capability or an extension
+    /// vulkan1.1 to vulkan1.4, opencl1.2, 2.0, 2.1, 2.2 or 3.0, or wgpu; `+NAME` adds a capability or an extension, and
+    /// `+LIMIT=VALUE` sets a limit
     /// [default: the input's spirv.target_env, else vulkan1.1]
     #[arg(long, value_name = "PRESET")]
     pub target: Option<Target>,

@@ -78,6 +78,11 @@ fn a_run_that_fails_writes_nothing() {
     folder.refuses("run good.mlir short.npy -o out/", 1, "cannot read short.npy: it ends before");
     folder.refuses("run good.mlir absent.npy -o out/", 1, "cannot read absent.npy");
     folder.refuses("run good.mlir iota:x -o out/", 2, "is no shape");
+    folder.refuses(
+        "run good.mlir iota:64 --dynamic 3",
+        1,
+        "shape [64], and the dynamic values make that [3]",
+    );
     folder.refuses("run good.mlir iota:64 --device metal", 2, "reference, vulkan or opencl");
     assert_eq!(folder.names(), before);
 
@@ -152,5 +157,22 @@ fn views_of_one_pool_and_copies_work_on_each_driver() {
             "arg0 = [0, 1, 4, 9]\n",
             "{device}"
         );
+    }
+}
+
+#[test]
+fn a_dash_for_the_folder_prints() {
+    let folder = Folder::new();
+    assert_eq!(folder.text("run good.mlir iota:64 -o -"), folder.text("run good.mlir iota:64"));
+}
+
+#[test]
+fn the_target_that_a_device_is_listed_with_can_be_compiled_for() {
+    let folder = Folder::new();
+    for api in drivers(&folder) {
+        let listed = folder.text(&format!("devices {api}"));
+        let flag = listed.lines().find(|line| line.starts_with("  --target ")).unwrap();
+        let reflection = folder.text(&format!("compile good.mlir --reflect - {flag}"));
+        assert!(reflection.contains(&format!("\"{api}\"")), "{reflection}");
     }
 }

@@ -41,6 +41,9 @@ impl Variable {
     /// One of three numbers, which are as wide as an address where there are addresses.
     pub fn along(self, e: Emitter<'_>, axis: usize) -> Num<'_> {
         let is_size_t = e.consumer().has_physical_addressing && e.is_native(e.index());
+        if e.consumer().has_physical_addressing && !is_size_t {
+            warn_of_narrow_ids(e);
+        }
         self.load(e, NumType::new(if is_size_t { e.index() } else { Element::I32 }, 3)).lane(axis)
     }
 
@@ -59,6 +62,19 @@ impl Variable {
         });
         e.adopt(ty, &[value])
     }
+}
+
+/// Many drivers take such a module all the same, so this is no error.
+#[cold]
+fn warn_of_narrow_ids(e: Emitter<'_>) {
+    e.rewrite(|rw| {
+        let kind = DiagnosticKind::MissingCapability("Int64".into());
+        if !rw.warnings().iter().any(|earlier| earlier.kind == kind) {
+            let problem = "reads 32 bits where OpenCL has a 64-bit size_t, since the target lacks Int64; a driver may fail on that";
+            let warning = rw.error(rw.op(), problem).with_kind(kind);
+            rw.warn(warning);
+        }
+    });
 }
 
 impl<'e> Emitter<'e> {

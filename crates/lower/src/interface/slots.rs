@@ -56,8 +56,9 @@ impl Context<'_> {
                 _ => Slot::Parameter { index, class: None, bytes: value_bytes(argument).next_power_of_two() },
             };
         }
+        let bytes = self.profile.index_parameter().width() / 8;
         for (value, index) in interface.dynamic_values.iter_mut().zip(indices) {
-            value.slot = Slot::Parameter { index, class: None, bytes: index_bytes };
+            value.slot = Slot::Parameter { index, class: None, bytes };
         }
         match interface.arguments.len() + interface.dynamic_values.len() {
             ..=PARAMETER_LIMIT => Ok(()),

@@ -59,15 +59,13 @@ impl Pass for AttachTarget {
     }
 
     fn run(&self, m: &mut Module, root: Op) -> Result<()> {
-        let target = m.to_attr(self.target.clone());
         for module in modules(m, root) {
             let Some(module) = m.cast::<gpu::ModuleOp>(module) else { continue };
-            let mut targets = module.targets(m).unwrap_or_default();
+
             let is_named =
                 self.modules.as_ref().is_none_or(|names| names.is_match(m.str(module.sym_name(m).0)));
-            if is_named && !targets.contains(&target) {
-                targets.push(target);
-                m.set_attr(module.op(), "targets", targets);
+            if is_named {
+                self.target.add_to_targets(m, module.op());
             }
         }
         Ok(())

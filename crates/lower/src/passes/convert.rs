@@ -268,7 +268,9 @@ impl ToSpirv {
         }
         m.erase(container);
         target.clone().attach(m, module);
-        self.convert(m, module, target, Legality::Illegal)?;
+        let is_naga = Consumer::of(&target).is_naga;
+        let converted = self.convert(m, module, target, Legality::Illegal);
+        converted.map_err(|error| if is_naga { super::naga::mark_incurable(error) } else { error })?;
         Ok(module)
     }
 

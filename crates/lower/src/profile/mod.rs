@@ -122,6 +122,11 @@ impl Profile {
         Element::Int(self.index_width)
     }
 
+    /// The integer that a dynamic value is as a parameter, which cannot be two words.
+    pub fn index_parameter(&self) -> Element {
+        if self.is_two_words(self.index()) { Element::I32 } else { self.index() }
+    }
+
     /// Whether the target computes in `element` itself.
     #[inline]
     pub fn is_native(&self, element: Element) -> bool {

@@ -198,6 +198,7 @@ fn view_for(
 ) -> Result<View, Option<Fault>> {
     let shape: Option<Ints> =
         shape.map(|shape| shape.iter().map(|&size| size.try_into().unwrap_or(i64::MAX)).collect());
+    let has_dynamic_sizes = dynamic.as_ref().is_some_and(|dynamic| !dynamic.sizes.is_empty());
     let Dynamic { sizes, symbols } = match (dynamic, &shape) {
         (Some(dynamic), _) => dynamic,
         (None, Some(shape)) => {
@@ -206,7 +207,7 @@ fn view_for(
         }
         (None, None) if ty.shape.contains(&DYNAMIC) => {
             return Err(Some(Fault::new(
-                "its sizes are not given: add a shape, as in `zeros:4x8`, or the dynamic values",
+                "its sizes are not given: give the dynamic values, or a shape as in `zeros:4x8` or a .npy file",
             )));
         }
         (None, None) => Dynamic::default(),
@@ -218,7 +219,14 @@ fn view_for(
         view.sizes.truncate(shape.len());
         view.strides.truncate(shape.len());
     }
-    if shape.is_none_or(|shape| shape == view.sizes) { Ok(view) } else { Err(None) }
+    match shape.filter(|shape| *shape != view.sizes) {
+        None => Ok(view),
+        Some(shape) if has_dynamic_sizes => Err(Some(Fault::new(format!(
+            "it is given the shape {shape:?}, and the dynamic values make that {:?}",
+            view.sizes
+        )))),
+        Some(_) => Err(None),
+    }
 }
 
 fn mismatch(argument: &Argument) -> Fault {

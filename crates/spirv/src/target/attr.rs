@@ -1,7 +1,7 @@
 //! A target as the attribute `#spirv.target_env`.
 
 use spvlower_ir::def::{AttrClass, AttrValue};
-use spvlower_ir::{Attr, Module, Op};
+use spvlower_ir::{Attr, Module, Op, Params};
 
 use super::{ClientApi, Limits, Target};
 use crate::Vce;
@@ -28,7 +28,7 @@ impl Target {
     /// The target of `op` or of the nearest op around it that has one, as `spirv.target_env` or among `targets`.
     pub fn of(m: &Module, op: Op) -> Option<Target> {
         m.ancestors(op).find_map(|op| {
-            let listed = || m.as_array(m.attr(op, "targets")?)?.iter().find_map(|&each| m.read_attr(each));
+            let listed = || m.as_array(m.attr(op, TARGETS)?)?.iter().find_map(|&each| m.read_attr(each));
             let mut target: Target = m.attr_as(op, Self::ATTRIBUTE).or_else(listed)?;
             if let Some(bytes) = m.attr_as(op, PUSH_CONSTANT_BYTES) {
                 target.limits.push_constant_bytes = bytes;
@@ -39,14 +39,34 @@ impl Target {
 
     /// Makes this the target [`of`](Self::of) `op`, with all its limits.
     pub fn attach(self, m: &mut Module, op: Op) {
+        self.attach_push_constant_limit(m, op);
+        m.set_attr(op, Self::ATTRIBUTE, self);
+    }
+
+    /// Adds this to the `targets` of `op`, unless it is there. The first of them is the target [`of`](Self::of) `op`.
+    pub fn add_to_targets(&self, m: &mut Module, op: Op) {
+        let own = m.to_attr(self.clone());
+        let mut targets: Params = m.attr_as(op, TARGETS).unwrap_or_default();
+        let is_target = |attr| m.read_attr::<Target>(attr).is_some();
+        if !targets.iter().copied().chain(m.attr(op, Self::ATTRIBUTE)).any(is_target) {
+            self.attach_push_constant_limit(m, op);
+        }
+        if !targets.contains(&own) {
+            targets.push(own);
+            m.set_attr(op, TARGETS, targets);
+        }
+    }
+
+    fn attach_push_constant_limit(&self, m: &mut Module, op: Op) {
         match self.limits.push_constant_bytes {
             bytes if bytes == Limits::default().push_constant_bytes => m.remove_attr(op, PUSH_CONSTANT_BYTES),
             bytes => m.set_attr(op, PUSH_CONSTANT_BYTES, bytes),
         }
-        m.set_attr(op, Self::ATTRIBUTE, self);
     }
 }
 
+/// The attribute in which a `gpu.module` lists its targets.
+const TARGETS: &str = "targets";
 /// The attribute beside `spirv.target_env` for the one limit that it has no place for.
 const PUSH_CONSTANT_BYTES: &str = "spvlower.push_constant_bytes";
 

@@ -53,8 +53,9 @@ fn the_page_is_up_to_date() {
     let mut page = format!(
         "# Source ops\n\n\
          Each op has MLIR 22's syntax, custom and generic, and its meaning. A compiled op that a target cannot do, for some\n\
-         type or in some place, is an error that says why. `compile` drops host code, and `run` runs it. Where a\n\
-         refusal names a pass or an exception, `compile` runs that pass first.\n\
+         type or in some place, is an error that says why. `compile` drops host code, and `run` runs it. Before it converts,\n\
+         `compile` rewrites what it can of the other ops: a call of a `func.constant` becomes a `func.call`, and a `tensor.extract`\n\
+         from a constant becomes a load. The refusals below are for what is left.\n\
          The `spirv` dialect holds every instruction of SPIR-V, and its ops may be mixed with these.\n\n\
          `{COMMAND}` writes this page.\n"
     );

@@ -190,3 +190,21 @@ fn a_table_longer_than_one_instruction() {
         assert_eq!(output.get::<i32>(1), at.map(|k| k % 251));
     }
 }
+
+#[test]
+fn dynamic_values_arrive_without_64_bit_integers() {
+    let ty = "memref<?xi32, strided<[?], offset: ?>>";
+    let body = format!(
+        "%c0 = arith.constant 0 : index
+         %n = memref.dim %data, %c0 : {ty}
+         %word = arith.index_cast %n : index to i32
+         affine.for %k = 0 to %n {{ memref.store %word, %data[%k] : {ty} }}"
+    );
+    let [size, offset, stride] = [3, 5, -2].map(Arg::dynamic);
+    let args = [Arg::zeros::<i32>(6), size, offset, stride];
+    for target in targets() {
+        let target = target.without(&["Int64", "Int64Atomics"]);
+        let output = target.run(&kernel(&format!("%data: {ty}"), 1, &body), [1; 3], &args);
+        assert_eq!(output.get::<i32>(0), [0, 3, 0, 3, 0, 3], "{target}");
+    }
+}

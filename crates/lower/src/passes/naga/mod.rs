@@ -8,10 +8,10 @@ mod integers;
 
 use spvlower_ir::def::{Symbol, SymbolRef};
 use spvlower_ir::{
-    Attrs, Builder, Cursor, DiagnosticKind, Module, Name, Op, OpDef, Result, SymbolTable, Type, Value,
+    Attrs, Builder, Cursor, DiagnosticKind, Error, Module, Name, Op, OpDef, Result, SymbolTable, Type, Value,
 };
 use spvlower_spirv::ops::{AddressOf, Constant, Func, GlobalVariable};
-use spvlower_spirv::{BuiltIn, Opcode, StorageClass, instruction, op, opcode_of, types};
+use spvlower_spirv::{BuiltIn, Opcode, StorageClass, instruction, names, op, opcode_of, types};
 
 use crate::analysis::children;
 
@@ -148,4 +148,23 @@ impl Respelling<'_> {
         self.b.cursor = outer;
         *self.zero.insert(zero)
     }
+}
+
+/// Where `error` asks for a capability or an extension that no feature of wgpu offers, it says so.
+#[cold]
+pub(super) fn mark_incurable(mut error: Error) -> Error {
+    let is_offered = |name: &str| {
+        let mut offered = names::WGPU.iter().flat_map(|(_, capabilities)| *capabilities);
+        offered.any(|capability| format!("{capability:?}") == name)
+    };
+    for diagnostic in error.diagnostics_mut() {
+        if let DiagnosticKind::MissingCapability(name) | DiagnosticKind::MissingExtension(name) =
+            &diagnostic.kind
+            && !is_offered(name)
+        {
+            diagnostic.kind = DiagnosticKind::Unsupported;
+            diagnostic.notes.push("no feature of wgpu offers that to SPIR-V".into());
+        }
+    }
+    error
 }

@@ -88,7 +88,7 @@ fn parameters(e: Emitter<'_>, interface: &KernelInterface) -> Vec<(Type, Attrs)>
         all.push((ty, e.build(|b| parameter_attrs(b, argument, ty, e.consumer().is_naga))));
     }
     let numbers = interface.dynamic_values.iter().filter(|value| is_parameter(value.slot));
-    all.extend(numbers.map(|_| (e.value_type(e.index()), Attrs::EMPTY)));
+    all.extend(numbers.map(|_| (e.value_type(e.profile.index_parameter()), Attrs::EMPTY)));
     all
 }
 
@@ -194,11 +194,14 @@ impl<'e> Receiver<'e, '_> {
         }
         // The sizes of all memrefs come first, so each memref's own numbers are in the order that it takes them in.
         for value in &interface.dynamic_values {
-            let numbers = match value.slot {
-                Slot::Block { offset, .. } => self.in_block(offset, e.index()).load().values(),
-                slot => self.next_parameter(slot).into_iter().collect(),
+            let number = match value.slot {
+                Slot::Block { offset, .. } => self.in_block(offset, e.index()).load(),
+                slot => {
+                    let passed = e.adopt(e.profile.index_parameter(), self.next_parameter(slot).as_slice());
+                    passed.sext(e.index().width())
+                }
             };
-            memrefs.get_mut(value.argument).into_iter().for_each(|all| all.extend_from_slice(&numbers));
+            memrefs.get_mut(value.argument).into_iter().for_each(|all| all.extend(number.values()));
         }
         for argument in
             interface.arguments.iter().filter(|argument| !matches!(argument.kind, Kind::Number(_)))

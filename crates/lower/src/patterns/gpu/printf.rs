@@ -70,8 +70,11 @@ fn translate(
                 elements.get(passing.len()).ok_or("its format has more conversions than it has arguments")?;
             let passed;
             (modifier, passed) = convert(letter, length, *element, profile).map_err(|problem| {
-                format!("for argument {}, `%{}` {problem}", passing.len(), letter.escape_debug())
+                format!("for argument {}, `%{length}{}` {problem}", passing.len(), letter.escape_debug())
             })?;
+            if matches!(passed, Passed::Int(64, _)) {
+                profile.require(&format!("`%{length}{letter}`"), Capability::Int64)?;
+            }
             passing.push(passed);
         }
         text.extend([plain, "%", flags, modifier]);
@@ -94,10 +97,7 @@ fn convert(
         Element::Int(_) if !is_integer => Err("needs a float"),
         Element::Float(_) if is_integer => Err("needs an integer"),
         Element::Int(33..) if !length.is_empty() && !length.starts_with('h') => {
-            match profile.target.has(Capability::Int64) {
-                true => Ok(("l", Passed::Int(64, extension))),
-                false => Err("of 64 bits needs the Int64 capability, which the target lacks"),
-            }
+            Ok(("l", Passed::Int(64, extension)))
         }
         Element::Int(_) => {
             let short =

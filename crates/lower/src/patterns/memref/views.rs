@@ -188,6 +188,11 @@ fn metadata(op: ExtractStridedMetadata, m: Matcher<'_>) -> Outcome {
 fn address(op: ExtractAlignedPointerAsIndex, m: Matcher<'_>) -> Outcome {
     let (source, result) = (op.source(&m), op.result(&m));
     if m.lowering().layout(&m, m.type_of(source))?.class != StorageClass::PhysicalStorageBuffer {
+        if !m.consumer().has_physical_addressing {
+            return Err(
+                "in a shader, a buffer has an address only if it is passed as a device address".into()
+            );
+        }
         m.require(Capability::Addresses)?;
     }
     if m.profile().is_two_words(m.profile().index()) {

@@ -77,3 +77,28 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// -----
+gpu.module @kernels {
+  gpu.func @main(%x: i32) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    gpu.printf "%d", %x : i32
+    gpu.return
+  }
+}
+// -----
+// passes: compile
+gpu.module @kernels {
+  gpu.func @main(%m: memref<index>) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %address = memref.extract_aligned_pointer_as_index %m : memref<index> -> index
+    memref.store %address, %m[] : memref<index>
+    gpu.return
+  }
+}
+// -----
+// passes: select-kernels{target=vulkan1.3}, convert-to-spirv
+gpu.module @kernels {
+  gpu.func @main(%x: i64) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    gpu.printf "%lld", %x : i64
+    gpu.return
+  }
+}

@@ -39,3 +39,13 @@ func.func @host(%m: memref<8xf32>, %n: index) {
   }
   return
 }
+
+// -----
+// passes: select-kernels{target=spirv1.0+Kernel+Addresses}, convert-to-spirv, cse, spirv-lower-abi-attrs
+gpu.module @kernels {
+  gpu.func @main(%m: memref<?xf32>, %x: f32) kernel {
+    %i = gpu.global_id x
+    memref.store %x, %m[%i] : memref<?xf32>
+    gpu.return
+  }
+}

@@ -7,6 +7,10 @@ gpu.module @"se cond" {
   gpu.func @main() kernel { gpu.return }
 }
 // -----
+// passes: spirv-attach-target{target=vulkan1.1+push_constant_bytes=256}, spirv-attach-target{target=vulkan1.1+Int8}
+// The limit that the attribute has no place for is the first target's.
+gpu.module @kernels {}
+// -----
 // passes: spirv-attach-target{target=vulkan1.1}, gpu-module-to-binary
 // The host code stays.
 module attributes {gpu.container_module} {
