@@ -18,7 +18,9 @@ impl<'e> Storage<'e> {
             && matches!(self.array.class, StorageClass::CrossWorkgroup | StorageClass::Workgroup)
             && self.array.unit.lanes() == 1
             && self.e.is_native(self.scalar())
-            && !hints.nontemporal
+            // Their offset is a `size_t`.
+&& self.e.is_native(self.e.index())
+&& !hints.nontemporal
     }
 
     pub fn load_runs(&self, start: Position<'e>, count: usize) -> Nums<'e> {

@@ -248,7 +248,7 @@ impl<'e> Receiver<'e, '_> {
             (Slot::Binding { .. }, _) => {
                 e.set_lanes(old, &Place::start(e, parameter, element).load_lanes(chunks.lanes()))
             }
-            _ if chunks.lanes() == 1 => {
+            _ if chunks.lanes() == 1 && e.is_native(container(element)) => {
                 e.set(old, [from_bits(e.adopt(container(element), parameter.as_slice()))])
             }
             // It has been refused.

@@ -102,3 +102,12 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// -----
+// passes: select-kernels{target=spirv1.0+Kernel+Addresses}, convert-to-spirv
+gpu.module @kernels {
+  gpu.func @main(%x: i64, %m: memref<i64>) kernel {
+    memref.store %x, %m[] : memref<i64>
+    gpu.return
+  }
+}

@@ -43,9 +43,9 @@ func.func @host(%m: memref<8xf32>, %n: index) {
 // -----
 // passes: select-kernels{target=spirv1.0+Kernel+Addresses}, convert-to-spirv, cse, spirv-lower-abi-attrs
 gpu.module @kernels {
-  gpu.func @main(%m: memref<?xf32>, %x: f32) kernel {
+  gpu.func @main(%m: memref<?xf32>, %x: vector<2xf32>) kernel {
     %i = gpu.global_id x
-    memref.store %x, %m[%i] : memref<?xf32>
+    vector.store %x, %m[%i] : memref<?xf32>, vector<2xf32>
     gpu.return
   }
 }
