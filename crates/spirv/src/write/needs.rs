@@ -209,6 +209,12 @@ impl Writer<'_> {
         if !only_moves || !self.is_logical {
             operands.iter().chain(&result).try_for_each(|&value| self.need_arithmetic(m.type_of(value)))?;
         }
+        if opcode == Some(Bitcast) {
+            // The validator looks through a pointer that is cast.
+            let mut pointers =
+                operands.iter().chain(&result).filter_map(|&value| Pointer::of(m, m.type_of(value)));
+            pointers.try_for_each(|pointer| self.need_arithmetic(pointer.pointee))?;
+        }
         let Some(ty) = result.or(operands.last().copied()).map(|value| m.type_of(value)) else {
             return Ok(());
         };

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use spvlower::InterfaceOptions;
 use spvlower_tests::{Arg, TestTarget, f16, kernel, targets, vulkan_targets};
 
 use super::{Fields, WORKGROUP, all_targets, count, noise, small_constants};
@@ -195,5 +196,21 @@ fn a_uniform_buffer_is_dense() {
             [200.5, 202.5, 204.5, 206.5, 208.5],
             "{target}"
         );
+    }
+}
+
+#[test]
+fn narrow_elements_at_addresses_are_valid_with_and_without_their_arithmetic() {
+    let Some(newest) = TestTarget::newest().filter(|target| target.has("Int8")) else { return };
+    let newest = newest.with(&["PhysicalStorageBufferAddresses"]);
+    let interface = InterfaceOptions::default().with_buffer_addresses(true);
+    for target in [newest.clone(), newest.without(&["Int8", "Int16", "Float16"])] {
+        for element in ["i8", "i16", "f16"] {
+            let ty = format!("memref<4x{element}>");
+            let body = format!("%x = memref.load %from[%i] : {ty}\nmemref.store %x, %to[%i] : {ty}");
+            let source = kernel(&format!("%from: {ty}, %to: {ty}"), 4, &body);
+            let words = target.compiler().interface(interface).compile_text("test.mlir", source).unwrap();
+            target.validate(&words);
+        }
     }
 }

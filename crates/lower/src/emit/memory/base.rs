@@ -191,6 +191,14 @@ fn widened(
 pub(super) fn plain_unit(profile: &Profile, class: StorageClass, element: Element, lanes: u32) -> NumType {
     let bits = stored_bits(element);
     let can_store = can_store(&profile.target, class, bits);
+    let computes_in_int = profile.promoted(Element::Int(bits)) == Element::Int(bits);
+    let stores_int = match can_store {
+        // The validator takes no cast of an address to a pointer whose pointee can only be stored.
+        Some(can_store) if class == StorageClass::PhysicalStorageBuffer => can_store && computes_in_int,
+        // wgpu's 16-bit storage is for f16 alone.
+        Some(can_store) if !profile.consumer.is_naga => can_store,
+        _ => computes_in_int,
+    };
     let (scalar, count) = match element {
         // The arrays of a uniform buffer have a stride of 16 bytes.
         Element::F32 if class == StorageClass::Uniform => (element, 4),
@@ -202,14 +210,7 @@ pub(super) fn plain_unit(profile: &Profile, class: StorageClass, element: Elemen
             (element, lanes)
         }
         _ if profile.is_two_words(Element::Int(bits)) => (Element::I32, 2 * lanes),
-        // wgpu's 16-bit storage is for f16 alone.
-        _ if bits >= 32
-            || can_store
-                .filter(|_| !profile.consumer.is_naga)
-                .unwrap_or(profile.promoted(Element::Int(bits)) == Element::Int(bits)) =>
-        {
-            (Element::Int(bits), lanes)
-        }
+        _ if bits >= 32 || stores_int => (Element::Int(bits), lanes),
         _ => (Element::I32, bits * lanes / if (bits * lanes).is_multiple_of(32) { 32 } else { bits * lanes }),
     };
     // A vector of three is padded to four, so it would not be dense.
