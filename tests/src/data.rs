@@ -82,6 +82,11 @@ impl Arg {
         Self::new(Kind::Scalar, &[value])
     }
 
+    /// A vector with these lanes.
+    pub fn vector<T: Element>(lanes: &[T]) -> Self {
+        Self::new(Kind::Scalar, lanes)
+    }
+
     /// An `index`, as wide as the target has it.
     pub fn index(value: i64) -> Self {
         Self::new(Kind::Index, &[value])

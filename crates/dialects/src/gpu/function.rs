@@ -302,9 +302,9 @@ fn verify_func(func: Func, v: &Verifier<'_>) -> Verdict {
     verify_attributions(v, private, AddressSpace::Private, "private")?;
     for name in ["known_block_size", "known_grid_size", "known_cluster_size"] {
         if let Some(I32s(sizes)) = v.attr_as(func.op(), name)
-            && (sizes.len() != 3 || sizes.iter().any(|&size| size < 1))
+            && (sizes.len() != 3 || sizes.iter().any(|&size| size < 0))
         {
-            return Err(format!("needs `{name}` to be three sizes, each at least 1"));
+            return Err(format!("needs `{name}` to be three sizes, of which none is negative"));
         }
     }
     Ok(())

@@ -64,7 +64,10 @@ pub(crate) fn three_sizes(m: &Module, op: Op, name: &str) -> Option<[u32; 3]> {
 
 /// The number of workgroups that a function states.
 pub(crate) fn stated_grid_size(m: &Module, function: Op) -> Option<[u32; 3]> {
-    three_sizes(m, function, "known_grid_size").or_else(|| three_sizes(m, function, "gpu.known_grid_size"))
+    let stated = three_sizes(m, function, "known_grid_size")
+        .or_else(|| three_sizes(m, function, "gpu.known_grid_size"));
+    // An empty grid runs nothing, and would leave its ids no range.
+    stated.filter(|sizes| !sizes.contains(&0))
 }
 
 /// The workgroup size that a function states, in either dialect's way.

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use spvlower_dialects::{arith, gpu};
-use spvlower_ir::{Attr, AttrKind, Module, Op, SymbolTable, Type, Value};
+use spvlower_ir::{Attr, AttrKind, Module, Op, SymbolTable, Type, TypeKind, Value};
 
 use super::{Ranges, is_kernel};
 
@@ -75,10 +75,10 @@ impl Launches {
     }
 }
 
-/// What `value` is, if that is a scalar which `arith.constant` can hold.
+/// What `value` is, if that is a scalar or a vector which `arith.constant` can hold.
 fn constant(m: &mut Module, ranges: &Ranges, value: Value) -> Option<Attr> {
     let ty = m.type_of(value);
-    if m.float_kind(ty).is_some() {
+    if m.float_kind(ty).is_some() || matches!(m.type_kind(ty), TypeKind::Vector { .. }) {
         return Some(m.produced_by::<arith::Constant>(value)?.value(m));
     }
     let is_signless = ty == Type::INDEX || m.int_width(ty).is_some_and(|width| m.int_type(width) == ty);

@@ -65,7 +65,7 @@ impl Context<'_> {
         };
         if is_memref(m, ty) {
             let (layout, usage) = (self.layout(value)?, self.analyses.usage(m, value));
-            check_passable(&layout)?;
+            check_passable(&layout, self.profile.consumer.passing)?;
             argument.kind = Kind::MemRef(layout.class);
             (argument.element_bits, argument.span) = (Some(layout.element_bits()), layout.span());
             (argument.reads, argument.writes) = (usage.reads, usage.writes);
@@ -131,8 +131,8 @@ impl Context<'_> {
     }
 }
 
-fn check_passable(layout: &Layout) -> Result<(), NoMatch> {
-    use StorageClass::{Function, Generic, Private, Uniform};
+fn check_passable(layout: &Layout, passing: Passing) -> Result<(), NoMatch> {
+    use StorageClass::{Function, Generic, Private, Uniform, Workgroup};
     match layout.class {
         _ if !layout.is_ranked => {
             Err("a kernel's argument needs a rank; use a memref such as memref<?x?xf32>".into())
@@ -140,9 +140,12 @@ fn check_passable(layout: &Layout) -> Result<(), NoMatch> {
         Uniform if layout.span().is_none() => {
             Err("a uniform buffer needs a static size and layout; use a storage buffer".into())
         }
-        class @ (Function | Private | Generic) => {
-            Err(format!("the host cannot pass memory in {class:?} storage").into())
+        Workgroup if passing == Passing::Descriptors => {
+            Err("a shader's workgroup memory needs a static size and no layout; allocate it in the kernel".into())
         }
+        class @ (Function | Private | Generic) => Err(format!(
+            "the host cannot pass memory in {class:?} storage; allocate it in the kernel, or leave the `gpu.launch` to be outlined here"
+        ).into()),
         _ => Ok(()),
     }
 }

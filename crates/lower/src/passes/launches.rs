@@ -5,7 +5,9 @@ use spvlower_ir::def::{I32s, Unit};
 use spvlower_ir::{Builder, Cursor, DiagnosticKind, Module, Op, Result};
 use spvlower_rewrite::{Pass, PassInfo};
 
-use crate::analysis::{Agreed, LAUNCH_SHARED_BYTES, LAUNCH_SIZE, Launches, launches, stated_size};
+use crate::analysis::{
+    Agreed, LAUNCH_SHARED_BYTES, LAUNCH_SIZE, Launches, launches, stated_size, three_sizes,
+};
 
 /// The pass `infer-from-launches`: gives each kernel that is launched the workgroup size of its launches, or leaves that
 /// to the host where they do not agree on a constant. It warns of a launch that contradicts a stated size.
@@ -51,6 +53,7 @@ impl Pass for InferFromLaunches {
                 m.set_attr(kernel, LAUNCH_SHARED_BYTES, bytes);
             }
             warn_of_contradictions(m, kernel, &launches);
+            empty_if_no_invocation(m, kernel);
             if self.folds_operands && m.is::<gpu::Func>(kernel) {
                 fold_operands(m, kernel, &launches);
             }
@@ -67,6 +70,21 @@ fn warn_of_contradictions(m: &mut Module, kernel: Op, launches: &Launches) {
         );
         m.warn(m.error(launch, problem).with_kind(DiagnosticKind::WorkgroupSize));
     }
+}
+
+/// Outlining a loop over an empty shape states a size of 0, which SPIR-V cannot. One invocation that does nothing is the same.
+fn empty_if_no_invocation(m: &mut Module, kernel: Op) {
+    let is_empty = three_sizes(m, kernel, "known_block_size").is_some_and(|size| size.contains(&0));
+    let Some(entry) = m.body(kernel).filter(|_| is_empty && m.is::<gpu::Func>(kernel)) else { return };
+    while let Some(block) = m.next_block(entry) {
+        m.erase_block(block);
+    }
+    while let Some(op) = m.last_op(entry) {
+        m.erase(op);
+    }
+    let location = m.loc(kernel);
+    gpu::Return::build(&mut Builder::new(m, Cursor::End(entry), location), &[]);
+    m.set_attr(kernel, "known_block_size", I32s([1; 3][..].into()));
 }
 
 fn fold_operands(m: &mut Module, kernel: Op, launches: &Launches) {

@@ -1,19 +1,58 @@
-//! Gives the dynamic shared memory of each kernel a size, since SPIR-V has none that a launch could set.
+//! Makes allocations of the workgroup memory that a launch would provide, which a shader must declare itself.
 
-use spvlower_dialects::{gpu, memref};
+use spvlower_dialects::{func, gpu, memref};
+use spvlower_ir::text::signature;
 use spvlower_ir::{Builder, Cursor, DYNAMIC, Module, Op, Result, Type, TypeKind, Value};
+use spvlower_spirv::{ClientApi, StorageClass, Target};
 
 use super::{device_functions, pass};
 use crate::analysis::{LAUNCH_SHARED_BYTES, LAUNCH_SIZE, Ranges, is_kernel, stated_size, three_sizes};
-use crate::profile::{Element, stored_bits};
+use crate::profile::{Consumer, Element, Passing, storage_class, stored_bits};
 
 pass! {
     /// Replaces each kernel's `gpu.dynamic_shared_memory` by one allocation, of the size that its launches give or else
-    /// of as much as its views reach.
+    /// of as much as its views reach. In a shader, an argument in workgroup memory becomes an allocation too, and
+    /// leaves a buffer that goes unused.
     AllocateSharedMemory = "allocate-shared-memory", "Give dynamic shared memory a static size", run
 }
 
 fn run(m: &mut Module, root: Op) -> Result<()> {
+    for function in device_functions(m, root) {
+        if is_kernel(m, function) {
+            allocate_arguments(m, function);
+        }
+    }
+    allocate_pools(m, root)
+}
+
+fn allocate_arguments(m: &mut Module, kernel: Op) {
+    let (inputs, results) = func::signature_of(m, kernel);
+    let is_shared = |ty| {
+        let class = storage_class(m, memref::memory_space(m, ty), Consumer::of_api(ClientApi::Vulkan));
+        class == Some(StorageClass::Workgroup)
+    };
+    let shared: Vec<usize> = (0..inputs.len()).filter(|&position| is_shared(inputs[position])).collect();
+    let takes_parameters =
+        || Consumer::of(&Target::of(m, kernel).unwrap_or_default()).passing == Passing::Parameters;
+    let Some(entry) = m.body(kernel).filter(|_| !shared.is_empty() && !takes_parameters()) else { return };
+    let (mut inputs, results) = (inputs.to_vec(), results.to_vec());
+    for position in shared {
+        let (argument, ty) = (m.args(entry)[position], inputs[position]);
+        let TypeKind::MemRef { ref shape, element, layout: None, .. } = *m.type_kind(ty) else { continue };
+        if shape.contains(&DYNAMIC) {
+            continue;
+        }
+        inputs[position] = m.memref_type(&shape.clone(), element);
+        let (start, location) = (Cursor::start(m, entry), m.loc(kernel));
+        let memory = memref::Alloc::emit(&mut Builder::new(m, start, location), &[], &[], ty);
+        m.replace_uses(argument, memory);
+        m.set_type(argument, inputs[position]);
+    }
+    let signature = m.function_type(&inputs, &results);
+    m.set_attr(kernel, signature::TYPE, signature);
+}
+
+fn allocate_pools(m: &mut Module, root: Op) -> Result<()> {
     if !m.may_have(&[gpu::DynamicSharedMemory::DEF]) {
         return Ok(());
     }

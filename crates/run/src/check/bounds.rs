@@ -27,6 +27,8 @@ pub(crate) struct Bounds {
     cooperates: bool,
     pub(super) party: u64,
     pub(super) invocation: u64,
+    /// How often invocations have met. Nothing orders the stores of two in one phase.
+    pub(super) phase: u64,
     /// The parties that may take another path on a device, or write elsewhere.
     pub(super) strays: FxHashSet<u64>,
     /// Where the first of them did.
@@ -40,6 +42,7 @@ impl Bounds {
             cooperates,
             party: 0,
             invocation: 0,
+            phase: 0,
             strays: FxHashSet::default(),
             first_stray: None,
         }
@@ -330,6 +333,10 @@ impl Domain for Bounds {
 
     fn enter(&mut self, group: u64, invocation: u64) {
         (self.party, self.invocation) = (if self.cooperates { group } else { invocation }, invocation);
+    }
+
+    fn meet(&mut self) {
+        self.phase += 1;
     }
 
     fn stray(&mut self, op: Op) {

@@ -98,7 +98,7 @@ fn scalar_at(shadow: &Shadow, position: u64, usual: Scalar) -> Scalar {
 /// Whether a party that strayed may have written a scalar. It cannot have, without a race, where another party stored.
 fn is_in_question(bounds: &Bounds, author: Author) -> bool {
     match author {
-        Author::Store(party) => bounds.strays.contains(&party),
+        Author::Store { party, .. } => bounds.strays.contains(&party),
         Author::Nobody | Author::Updates { .. } => !bounds.strays.is_empty(),
     }
 }

@@ -12,8 +12,12 @@ use crate::reference::types::Scalar;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Author {
     Nobody,
-    /// This party stored it last.
-    Store(u64),
+    /// This invocation, of this party, stored it last, in this phase.
+    Store {
+        party: u64,
+        invocation: u64,
+        phase: u64,
+    },
     /// It has had atomic updates since.
     Updates {
         /// How they all combined, if that is the same in any order.
@@ -42,11 +46,18 @@ pub(crate) struct Shadow {
     cells: Vec<Cell>,
     /// Whether what has not been written may be anything.
     is_undefined: bool,
+    /// Whether each workgroup has a copy of its own on a device, though the reference has one for all.
+    is_per_workgroup: bool,
 }
 
 impl Shadow {
     pub fn undefined() -> Self {
         Self { is_undefined: true, ..Self::default() }
+    }
+
+    /// For workgroup memory that a launch passes.
+    pub fn per_workgroup() -> Self {
+        Self { is_per_workgroup: true, ..Self::undefined() }
     }
 
     pub(super) fn granule(&self) -> Option<u64> {
@@ -127,9 +138,17 @@ impl Shadow {
     fn author_after(&self, bounds: &mut Bounds, store: &Store<Bounded>, old: u64) -> (Author, bool) {
         let before = self.cell(store.position);
         let Some(update) = store.update else {
-            let is_race = matches!(before.author, Author::Store(party) if party != bounds.party);
+            let author =
+                Author::Store { party: bounds.party, invocation: bounds.invocation, phase: bounds.phase };
+            let is_race = match before.author {
+                Author::Store { party, .. } if party != bounds.party => !self.is_per_workgroup,
+                Author::Store { invocation, phase, .. } => {
+                    invocation != bounds.invocation && phase == bounds.phase
+                }
+                _ => false,
+            };
             let is_same = old == store.number.bits && matches!(before.doubt, Doubt::Exact);
-            return (Author::Store(bounds.party), !is_race || is_same);
+            return (author, !is_race || is_same);
         };
         let (mut combiner, mut sole) = (update.combiner, Some(bounds.invocation));
         let mut observer = update.is_observed.then_some(bounds.party);

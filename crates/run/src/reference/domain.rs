@@ -79,6 +79,9 @@ pub(crate) trait Domain {
     /// An invocation starts or goes on. It and its workgroup are numbered through the whole launch.
     fn enter(&mut self, _group: u64, _invocation: u64) {}
 
+    /// Invocations have met, at a barrier or another op that they run together.
+    fn meet(&mut self) {}
+
     /// At `op`, a number that is not exact decides a branch, an address or a divisor.
     fn stray(&mut self, _op: Op) {}
 }

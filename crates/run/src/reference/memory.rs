@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use spvlower::ir::{Op, zero_extend};
 
 use super::fault::Fault;
@@ -185,6 +186,9 @@ pub(crate) fn no_room(bytes: u64) -> Fault {
 pub(crate) struct Memory {
     storages: Vec<Storage>,
     vacant: Vec<u32>,
+    /// The addresses of those whose address has been asked for, by their places.
+    addresses: FxHashMap<u32, Range<u64>>,
+    last_address: u64,
 }
 
 impl Memory {
@@ -205,6 +209,21 @@ impl Memory {
         let storage = &mut self.storages[index as usize];
         (storage.bytes, storage.lifetime) = (bytes, lifetime);
         Ok(Handle { index, generation: storage.generation })
+    }
+
+    /// Where a storage starts. Host code keeps addresses in memory, where an `index` may have 32 bits, so they are handed
+    /// out only on demand, and used again.
+    pub fn address(&mut self, handle: Handle) -> u64 {
+        const ALIGNMENT: u64 = 256;
+        // An empty storage has an address of its own too, and a freed one keeps the one that it had.
+        let length = self.get(handle).map_or(0, |storage| storage.bytes.len() as u64) + 1;
+        let range = self.addresses.entry(handle.index).or_default();
+        if range.end - range.start < length {
+            let start = (self.last_address + 1).next_multiple_of(ALIGNMENT);
+            self.last_address = start + length.next_power_of_two();
+            *range = start..self.last_address;
+        }
+        range.start
     }
 
     /// Ends a storage, if it has not ended yet. `op` is what ends it.

@@ -16,6 +16,7 @@ use crate::check::{Allowance, Bounds, Difference, Shadow, Verdict, compare};
 use crate::reference::fault::{Fault, place_of};
 use crate::reference::machine::World;
 use crate::reference::memory::{Handle, zeros};
+use crate::reference::types::Space;
 
 pub(super) fn launch_checked(
     world: &mut World<'_>,
@@ -27,6 +28,9 @@ pub(super) fn launch_checked(
     let m = world.m;
     let at_launch = |fault: Fault| fault.at(m, launch.op, "");
     let held = kernel.upload(&mut world.memory, launch).map_err(at_launch)?;
+    for (_, view) in launch.memrefs().filter(|(_, view)| view.ty.space == Space::Workgroup) {
+        world.memory.get(view.storage).map_err(at_launch)?.shadow = Some(Box::new(Shadow::per_workgroup()));
+    }
     // The reference goes first, so that a kernel that is out of bounds never reaches the device.
     let mut bounds = Bounds::new(allowance, world.program.functions[launch.function.0].cooperates);
     interpret(world, &mut bounds, launch)?;
@@ -35,7 +39,8 @@ pub(super) fn launch_checked(
     let (mut errors, mut unjudged, mut done) = (None, 0, Vec::new());
     for (position, view) in launch.memrefs() {
         let Held::Buffer(buffer, _) = &held[position] else { continue };
-        if done.contains(&view.storage) {
+        // Workgroup memory ends with its workgroup, so the device has left nothing there.
+        if done.contains(&view.storage) || view.ty.space == Space::Workgroup {
             continue;
         }
         done.push(view.storage);

@@ -146,3 +146,28 @@ fn repeats_start_afresh_print_once_and_are_timed() {
         [("kernels::k", 1)]
     );
 }
+
+#[test]
+fn addresses_tell_allocations_apart_and_fit_in_memory_however_many_are_made() {
+    let source = "func.func @main() -> (i1, i1) {
+        %kept = memref.alloc() : memref<0xi8>
+        %slot = memref.alloc() : memref<index>
+        %own = memref.extract_aligned_pointer_as_index %kept : memref<0xi8> -> index
+        %false = arith.constant false
+        %clashes = affine.for %k = 0 to 300 iter_args(%earlier = %false) -> i1 {
+          %large = memref.alloc() : memref<16777216xi8>
+          %address = memref.extract_aligned_pointer_as_index %large : memref<16777216xi8> -> index
+          memref.store %address, %slot[] : memref<index>
+          memref.dealloc %large : memref<16777216xi8>
+          %is_same = arith.cmpi eq, %address, %own : index
+          %any = arith.ori %is_same, %earlier : i1
+          affine.yield %any : i1
+        }
+        memref.store %own, %slot[] : memref<index>
+        %stored = memref.load %slot[] : memref<index>
+        %again = memref.extract_aligned_pointer_as_index %kept : memref<0xi8> -> index
+        %stays = arith.cmpi eq, %stored, %again : index
+        return %clashes, %stays : i1, i1
+    }";
+    assert_eq!(shown(&try_run(&Runner::new(), source, &call("")).unwrap().0), ["false", "true"]);
+}

@@ -187,16 +187,29 @@ impl Lowering<'_> {
 
     /// Leaves a kernel's parameters only their decorations. Returns no variable.
     fn keep_parameters(&mut self, function: Func) -> Vec<Name> {
-        const NO_WRITE: u32 = rspirv::spirv::FunctionParameterAttribute::NoWrite as u32;
+        use rspirv::spirv::FunctionParameterAttribute::{ByVal, NoWrite};
         let m = &mut *self.m;
         let Some(mut all) = function.arg_attrs(m) else { return Vec::new() };
         let arguments = m.body(function.op()).map(|entry| m.args(entry).to_vec()).unwrap_or_default();
         for (each, argument) in all.iter_mut().zip(arguments) {
             let given = m.read_attr(*each).unwrap_or(Attrs::EMPTY);
             let mut kept = decorations(m, given);
-            if has_flag(m, given, LowerAbi::NON_WRITABLE) && Pointer::of(m, m.type_of(argument)).is_some() {
-                let value =
-                    crate::enums::literal_attr(m, crate::grammar::Kind::FunctionParameterAttribute, NO_WRITE);
+            let attribute = match Pointer::of(m, m.type_of(argument)) {
+                // The host can pass nothing else in that storage.
+                Some(Pointer { class: StorageClass::Function, pointee })
+                    if Struct::of(m, pointee).is_some() =>
+                {
+                    Some(ByVal)
+                }
+                Some(_) if has_flag(m, given, LowerAbi::NON_WRITABLE) => Some(NoWrite),
+                _ => None,
+            };
+            if let Some(attribute) = attribute {
+                let value = crate::enums::literal_attr(
+                    m,
+                    crate::grammar::Kind::FunctionParameterAttribute,
+                    attribute as u32,
+                );
                 kept = m.with_attr(kept, &format!("{ARGUMENT_PREFIX}func_param_attr"), value);
             }
             *each = m.to_attr(kept);

@@ -214,3 +214,19 @@ fn narrow_elements_at_addresses_are_valid_with_and_without_their_arithmetic() {
         }
     }
 }
+
+#[test]
+fn a_vector_of_any_shape_is_passed_by_value() {
+    let bytes: Vec<u8> = (1..=48).collect();
+    for (shape, element, count) in [("8", "i32", 32), ("2x3", "i64", 48), ("2x1", "f32", 8), ("5", "i8", 5)] {
+        let vector = format!("vector<{shape}x{element}>");
+        let arguments = format!("%v: {vector}, %out: memref<{shape}x{element}>");
+        let indices = vec!["%i"; shape.split('x').count()].join(", ");
+        let body = format!("vector.store %v, %out[{indices}] : memref<{shape}x{element}>, {vector}");
+        for target in targets() {
+            let args = [Arg::vector(&bytes[..count]), Arg::zeros::<u8>(count)];
+            let output = target.run(&kernel(&arguments, 1, &body), [1; 3], &args);
+            assert_eq!(output.get::<u8>(1), bytes[..count], "{vector} on {target}");
+        }
+    }
+}

@@ -208,3 +208,86 @@ fn a_kernel_that_is_out_of_bounds_never_reaches_the_device() {
         run(&runner, &source, &call("zeros zeros zeros").groups([60_000, 1, 1])).unwrap_err().to_string();
     assert!(error.contains("is out of bounds: the indices are [64]"), "{error}");
 }
+
+#[test]
+fn two_stores_race_unless_a_barrier_stands_between_them() {
+    let Some(runner) = checked() else { return };
+    let source = |between: &str| {
+        let body = format!(
+            "%x = arith.index_cast %i : index to i32
+             %id = arith.muli %x, %x : i32
+             gpu.barrier
+             affine.if affine_set<(i) : (i == 0)>(%i) {{ memref.store %id, %out[] : memref<i32> }}
+             {between}
+             affine.if affine_set<(i) : (i == 1)>(%i) {{ memref.store %id, %out[] : memref<i32> }}"
+        );
+        kernel("%out: memref<i32>", 2, &body)
+    };
+    let wrong = lowering::<arith::MulI, 2>(&runner, |[x, _]| x + 7);
+    assert_eq!(run(&wrong, &source(""), &call("zeros")).unwrap().unjudged, 1);
+    assert_fails(&wrong, &source("gpu.barrier"), &call("zeros"));
+}
+
+#[test]
+fn workgroup_memory_that_the_host_allocates_is_each_workgroups_own() {
+    let Some(runner) = checked() else { return };
+    let body = "%t = gpu.thread_id x
+        %i = gpu.global_id x
+        %x = memref.load %data[%i] : memref<8xi32>
+        memref.store %x, %tile[%t] : memref<4xi32, 3>
+        gpu.barrier
+        %mirrored = affine.apply affine_map<(t) -> (3 - t)>(%t)
+        %y = memref.load %tile[%mirrored] : memref<4xi32, 3>
+        %r = arith.muli %x, %y : i32
+        memref.store %r, %data[%i] : memref<8xi32>";
+    let host = |launch: &str| {
+        format!(
+            "func.func @main(%data: memref<8xi32>) {{
+             %c1 = arith.constant 1 : index\n%c2 = arith.constant 2 : index\n%c4 = arith.constant 4 : index
+             %tile = memref.alloc() : memref<4xi32, 3>\n{launch}\nmemref.dealloc %tile : memref<4xi32, 3>\nreturn\n}}"
+        )
+    };
+    let inline = host(&format!(
+        "gpu.launch blocks(%a, %b, %c) in (%d = %c2, %e = %c1, %f = %c1)
+         threads(%g, %h, %j) in (%k = %c4, %l = %c1, %m = %c1) {{\n{body}\ngpu.terminator\n}}"
+    ));
+    let launch = "gpu.launch_func @kernels::@main blocks in (%c2, %c1, %c1) threads in (%c4, %c1, %c1)
+        args(%data : memref<8xi32>, %tile : memref<4xi32, 3>)";
+    let outlined = format!(
+        "module attributes {{gpu.container_module}} {{\n{}\ngpu.module @kernels {{
+         gpu.func @main(%data: memref<8xi32>, %tile: memref<4xi32, 3>) kernel {{\n{body}\ngpu.return\n}}\n}}\n}}",
+        host(launch)
+    );
+    for source in [inline, outlined] {
+        assert_passes(&runner, &source, &call("iota"));
+        assert_fails(&lowering::<arith::MulI, 2>(&runner, |[x, y]| x * y + (x >> 2)), &source, &call("iota"));
+    }
+}
+
+#[test]
+fn a_launch_over_an_empty_shape_does_nothing() {
+    let Some(runner) = checked() else { return };
+    for (groups, threads) in [(0, 1), (1, 0)] {
+        let source = format!(
+            "module attributes {{gpu.container_module}} {{
+             func.func @main(%out: memref<index>) {{
+               %c1 = arith.constant 1 : index
+               %groups = arith.constant {groups} : index
+               %threads = arith.constant {threads} : index
+               gpu.launch_func @kernels::@k blocks in (%groups, %c1, %c1) threads in (%threads, %c1, %c1)
+                 args(%out : memref<index>)
+               return
+             }}
+             gpu.module @kernels {{
+               gpu.func @k(%out: memref<index>) kernel attributes {{
+                 known_grid_size = array<i32: {groups}, 1, 1>, known_block_size = array<i32: {threads}, 1, 1>}} {{
+                 %n = gpu.grid_dim y
+                 memref.store %n, %out[] : memref<index>
+                 gpu.return
+               }}
+             }}
+             }}"
+        );
+        assert_passes(&runner, &source, &call("zeros"));
+    }
+}

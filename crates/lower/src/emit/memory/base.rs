@@ -70,6 +70,17 @@ pub(crate) fn buffer_type(
     Ok(pointer_type(m, &lowering.profile, class, unit, Some(length(&layout, 1, unit))))
 }
 
+/// The type of the pointer to the copy of `bytes` bytes of `element`s, which OpenCL makes of a struct that is passed by value.
+/// [`Place::start`](super::Place::start) reads it.
+pub(crate) fn by_value_type(m: &mut Module, profile: &Profile, element: Element, bytes: u32) -> Option<Type> {
+    let unit = plain_unit(profile, StorageClass::Function, element, 1);
+    let length = Some(bytes / unit_bytes(unit)).filter(|_| bytes.is_multiple_of(unit_bytes(unit)))?;
+    let unit = unit_type(m, unit);
+    let array = types::array(m, unit, length, None);
+    let copy = types::structure(m, &[(array, None)]);
+    Some(types::pointer(m, copy, StorageClass::Function))
+}
+
 fn value_types(
     m: &mut Module,
     profile: &Profile,

@@ -26,7 +26,7 @@ pub(crate) use allocation::Allocation;
 pub use descriptor::MemRef;
 pub(crate) use global::global;
 
-pub(crate) use base::{argument_pointer, buffer_type, convert_type, words_pointer};
+pub(crate) use base::{argument_pointer, buffer_type, by_value_type, convert_type, words_pointer};
 pub use place::{Hints, Place};
 use rustc_hash::FxHashMap;
 pub(crate) use wide::{allow_aliases, finish_aliases};

@@ -94,6 +94,10 @@ fn parameters(e: Emitter<'_>, interface: &KernelInterface) -> Vec<(Type, Attrs)>
 
 fn parameter_type(e: Emitter<'_>, argument: &Argument) -> Result<Type, NoMatch> {
     let converted = e.rewrite(|rw| rw.convert_type(argument.ty).map(Types::from_slice))?;
+    let no_parameter = || {
+        let ty = e.read(|m| m.show_type(argument.ty));
+        NoMatch::new(format!("the target has no parameter of type {ty}: pass it in a memref"))
+    };
     match (argument.kind, argument.slot) {
         (Kind::MemRef(class), _) => {
             e.shared(|m, lowering| memory::argument_pointer(m, lowering, argument, class))
@@ -105,11 +109,11 @@ fn parameter_type(e: Emitter<'_>, argument: &Argument) -> Result<Type, NoMatch> 
         (Kind::Number(chunks), _) if chunks.lanes() == 1 && e.is_native(container(chunks.element())) => {
             Ok(e.value_type(container(chunks.element())))
         }
-        (Kind::Opaque(_), _) if converted.len() == 1 => Ok(converted[0]),
-        _ => {
-            let ty = e.read(|m| m.show_type(argument.ty));
-            Err(format!("the target has no parameter of type {ty}: pass it in a memref").into())
+        (Kind::Number(chunks), Slot::Parameter { bytes, .. }) => {
+            e.build(|b| memory::by_value_type(b, e.profile, chunks.element(), bytes)).ok_or_else(no_parameter)
         }
+        (Kind::Opaque(_), _) if converted.len() == 1 => Ok(converted[0]),
+        _ => Err(no_parameter()),
     }
 }
 
@@ -250,6 +254,9 @@ impl<'e> Receiver<'e, '_> {
             }
             _ if chunks.lanes() == 1 && e.is_native(container(element)) => {
                 e.set(old, [from_bits(e.adopt(container(element), parameter.as_slice()))])
+            }
+            (_, Some(copy)) if e.read(|m| Pointer::of(m, m.type_of(copy)).is_some()) => {
+                e.set_lanes(old, &Place::start(e, parameter, element).load_lanes(chunks.lanes()))
             }
             // It has been refused.
             _ => {}

@@ -21,7 +21,8 @@ fn allocate(op: Op, m: Matcher<'_>) -> Outcome {
         _ => {
             let layout = m.lowering().layout(&m, m.type_of(base))?;
             let span = greatest_span(&m, &layout, &sizes).ok_or(
-                "SPIR-V has no memory of a dynamic size; make each size a constant, or bound it by one, as `affine.min` does",
+                "SPIR-V has no memory of a dynamic size; make each size a constant, or bound it by one, as `affine.min` does; \
+                 a launch's operand counts as a constant only if it is folded into the kernel",
             )?;
             Allocation::spanning(&m, m.lowering(), base, span)?
         }

@@ -19,6 +19,11 @@ pub(crate) enum Action {
     Free {
         storage: Slot,
     },
+    /// Gives the address at which a storage starts.
+    Address {
+        to: Slot,
+        storage: Slot,
+    },
     /// Notes how much is on the stack, for [`Unwind`](Self::Unwind) to go back to.
     Mark {
         to: Slot,

@@ -16,6 +16,10 @@ impl<'a, D: Domain> Machine<'_, 'a, D> {
         match action {
             Action::Allocate(allocation) => self.allocate(thread, allocation)?,
             &Action::Free { storage } => self.free(thread, storage)?,
+            &Action::Address { to, storage } => {
+                let handle = Handle::from_bits(thread.get(storage).bits());
+                thread.set(to, Tracked::exact(self.world.memory.address(handle)));
+            }
             &Action::Mark { to } => thread.set(to, Tracked::exact(thread.stack.len() as u64)),
             &Action::Unwind { mark } => {
                 let (mark, op) = (thread.get(mark).bits() as usize, thread.op(self.world.m));

@@ -102,6 +102,7 @@ impl<'a, D: Domain> Machine<'_, 'a, D> {
                 return Err(self.divergence(&threads[first], &threads[absent], waiting[absent].is_some()));
             }
             self.meet_workgroup(collective, threads).map_err(|fault| self.locate(&threads[0], fault))?;
+            self.domain.meet();
         }
     }
 
@@ -125,6 +126,7 @@ impl<'a, D: Domain> Machine<'_, 'a, D> {
                 |&lane: &usize| waiting[lane].is_some() && lanes[lane].position().eq(lanes[first].position());
             let active: Vec<usize> = (0..lanes.len()).filter(is_there).collect();
             self.meet_subgroup(collective, lanes, &active)?;
+            self.domain.meet();
             for lane in active {
                 waiting[lane] = self.advance(group, &mut lanes[lane])?;
             }

@@ -9,7 +9,7 @@ use spvlower::dialects::vector::TypeCast;
 use spvlower::ir::{DYNAMIC, Op, Value};
 
 use super::{Handlers, Step, Translator};
-use crate::reference::code::{Instr, MemRefSlots, Slot};
+use crate::reference::code::{Action, Instr, MemRefSlots, Slot};
 use crate::reference::types::{Kind, Layout, MemRefType};
 
 pub(super) fn register(h: &mut Handlers) {
@@ -166,10 +166,10 @@ fn dim(t: &mut Translator<'_, '_>, op: Dim) -> Step {
     t.give([size])
 }
 
-/// Each allocation has an address of its own, which is aligned as any might ask.
 fn pointer(t: &mut Translator<'_, '_>, op: ExtractAlignedPointerAsIndex) -> Step {
-    let (source, spacing) = (t.memref(op.source(t.m))?, t.index(1 << 40));
-    let address = t.advance(source.base, source.storage, spacing);
+    let (source, start) = (t.memref(op.source(t.m))?, t.fresh());
+    t.action(Action::Address { to: start, storage: source.storage });
+    let address = t.address(IntOp::Add, start, source.base);
     let address = t.unspecified(address);
     t.give([address])
 }

@@ -106,8 +106,8 @@ gpu.module @kernels {
 // -----
 // passes: select-kernels{target=spirv1.0+Kernel+Addresses}, convert-to-spirv
 gpu.module @kernels {
-  gpu.func @main(%x: i64, %m: memref<i64>) kernel {
-    memref.store %x, %m[] : memref<i64>
+  gpu.func @main(%x: i8, %m: memref<i8>) kernel {
+    memref.store %x, %m[] : memref<i8>
     gpu.return
   }
 }

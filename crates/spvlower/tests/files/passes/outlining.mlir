@@ -11,3 +11,17 @@ func.func @host(%m: memref<8xf32>, %n: index) {
   }
   return
 }
+
+// -----
+// Private memory moves into the kernel, unless the host uses it too.
+func.func @host(%x: f32) {
+  %c1 = arith.constant 1 : index
+  %own = memref.alloca() : memref<f32, #gpu.address_space<private>>
+  %used = memref.alloca() : memref<f32, #gpu.address_space<private>>
+  memref.store %x, %used[] : memref<f32, #gpu.address_space<private>>
+  gpu.launch blocks(%a, %b, %c) in (%d = %c1, %e = %c1, %f = %c1) threads(%g, %h, %i) in (%j = %c1, %k = %c1, %l = %c1) {
+    memref.copy %used, %own : memref<f32, #gpu.address_space<private>> to memref<f32, #gpu.address_space<private>>
+    gpu.terminator
+  }
+  return
+}
