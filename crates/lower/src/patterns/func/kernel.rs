@@ -138,7 +138,9 @@ fn parameter_attrs(m: &mut Module, argument: &Argument, ty: Type, is_naga: bool)
     let (mut attrs, is_pointer) = (Attrs::EMPTY, Pointer::of(m, ty).is_some());
     let mut is_buffer = false;
     if let Slot::Binding { set, binding, class } = argument.slot {
-        let abi = InterfaceVarAbi { set, binding, class: (!is_pointer).then_some(class) };
+        // MLIR lets only a scalar state its class, so any other value leaves out the usual one.
+        let states_class = !is_pointer && (m.bit_width(ty).is_some() || class != StorageClass::StorageBuffer);
+        let abi = InterfaceVarAbi { set, binding, class: states_class.then_some(class) };
         attrs = m.with_attr(attrs, InterfaceVarAbi::NAME, abi);
         // wgpu's buffers are all coherent within a workgroup, and it refuses a launch in which two overlap.
         is_buffer = class == StorageClass::StorageBuffer && !is_naga;

@@ -8,3 +8,13 @@ gpu.module @kernels {
     gpu.return
   }
 }
+
+// -----
+// Only a scalar states its storage class.
+module attributes {spirv.target_env = #spirv.target_env<#spirv.vce<v1.6, [Shader, CooperativeMatrixKHR, VulkanMemoryModel], [SPV_KHR_cooperative_matrix]>, #spirv.resource_limits<>>} {
+  gpu.module @kernels {
+    gpu.func @main(%x: f32, %matrix: !gpu.mma_matrix<16x16xf32, "COp">) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+      gpu.return
+    }
+  }
+}
