@@ -4,7 +4,7 @@ use spvlower_dialects::memref::*;
 use spvlower_ir::{DYNAMIC, Op, Values};
 use spvlower_rewrite::Outcome;
 use spvlower_spirv::types::{self, Pointer};
-use spvlower_spirv::{Capability, Opcode, StorageClass};
+use spvlower_spirv::{Capability, ClientApi, Opcode, StorageClass};
 
 use crate::emit::{Emitter, Matcher, MemRef, Num, Nums, Patterns};
 
@@ -188,7 +188,9 @@ fn metadata(op: ExtractStridedMetadata, m: Matcher<'_>) -> Outcome {
 fn address(op: ExtractAlignedPointerAsIndex, m: Matcher<'_>) -> Outcome {
     let (source, result) = (op.source(&m), op.result(&m));
     if m.lowering().layout(&m, m.type_of(source))?.class != StorageClass::PhysicalStorageBuffer {
-        if !m.consumer().has_physical_addressing {
+        // MLIR's text may have `Addresses` beside `Shader`, which no API allows.
+        let is_for_no_api = m.target().api() == ClientApi::Unknown && m.target().has(Capability::Addresses);
+        if !m.consumer().has_physical_addressing && !is_for_no_api {
             return Err(
                 "in a shader, a buffer has an address only if it is passed as a device address".into()
             );
