@@ -41,3 +41,17 @@ pub(crate) fn translate(words: &[u32], reflection: Option<&Reflection>) -> Falli
     }
     Ok(spv::write_vec(&module, &info, &spv::Options { lang_version: (1, 3), ..Default::default() }, None)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Hosts that were written before the target `wgpu` load such a binary.
+    #[test]
+    fn naga_takes_the_push_constants_of_a_binary_for_vulkan() {
+        let source = include_str!("../../examples/kernels/saxpy.mlir");
+        let words = spvlower::Compiler::new().compile_text("saxpy.mlir", source).unwrap();
+        let module = naga::front::spv::Frontend::new(words.into_iter(), &Default::default()).parse().unwrap();
+        Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
+    }
+}

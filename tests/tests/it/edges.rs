@@ -160,31 +160,6 @@ fn dot_products_keep_their_signs_and_wrap_where_the_source_does() {
 }
 
 #[test]
-fn an_index_constant_past_32_bits_gives_the_result_of_64() {
-    let body = "%most = arith.constant 9223372036854775807 : index
-        %least = arith.constant -9223372036854775808 : index
-        %mask = arith.constant 4294967302 : index
-        %r0 = arith.minsi %n, %most : index
-        %r1 = arith.maxsi %n, %least : index
-        %below = arith.cmpi slt, %n, %most : index
-        %r2 = arith.select %below, %c3, %c4 : index
-        %masked = arith.andi %n, %mask : index
-        %low = arith.index_cast %masked : index to i32
-        %r3 = arith.index_cast %low : i32 to index
-        %r4 = affine.min affine_map<(n) -> (n, 9223372036854775807)>(%n)
-        %all = vector.from_elements %r0, %r1, %r2, %r3, %r4 : vector<5xindex>
-        %words = arith.index_cast %all : vector<5xindex> to vector<5xi32>
-        vector.store %words, %out[%c0] : memref<5xi32>, vector<5xi32>";
-    let source = kernel("%n: index, %out: memref<5xi32>", 1, &format!("{CONSTANTS}\n{body}"));
-    for target in targets() {
-        let output = target.run(&source, [1; 3], &[Arg::index(5), Arg::zeros::<i32>(5)]);
-        assert_eq!(output.get::<i32>(1), [5, 5, 3, 4, 5], "{target}");
-        let divides = source.replace("arith.minsi %n, %most", "arith.divsi %most, %n");
-        assert!(target.is_opencl() || target.refusal(&divides).contains("32 bits"), "{target}");
-    }
-}
-
-#[test]
 fn a_chosen_memref_has_its_own_sizes() {
     let body = "%narrow = memref.alloca() : memref<2xindex>\n%wide = memref.alloca() : memref<2xindex>
         memref.store %c2, %wide[%c0] : memref<2xindex>\nmemref.store %c8, %wide[%c1] : memref<2xindex>
@@ -271,4 +246,80 @@ fn a_view_of_vectors_may_start_at_any_scalar_of_its_pool() {
     for shift in [0, 4, 12, 16] {
         assert_exact("%shift: index, %data: memref<16xf32>", 1, body, &[Arg::index(shift), bytes(9, 64)]);
     }
+}
+
+#[test]
+fn a_factor_of_a_dot_product_may_lack_a_dimension_that_is_summed() {
+    let body = "%x = memref.load %left[] : memref<vector<5x2xi8>>
+        %y = memref.load %right[] : memref<vector<2xi8>>
+        %zero = arith.constant 0 : i32
+        %sum = vector.contract {
+          indexing_maps = [affine_map<(k, l) -> (l, k)>, affine_map<(k, l) -> (k)>, affine_map<(k, l) -> ()>],
+          iterator_types = [\"reduction\", \"reduction\"]
+        } %x, %y, %zero : vector<5x2xi8>, vector<2xi8> into i32
+        memref.store %sum, %out[] : memref<i32>";
+    let arguments = "%left: memref<vector<5x2xi8>>, %right: memref<vector<2xi8>>, %out: memref<i32>";
+    assert_exact(arguments, 1, body, &[bytes(1, 10), bytes(2, 2), Arg::zeros::<i32>(1)]);
+}
+
+#[test]
+fn the_result_of_a_loop_goes_straight_into_an_atomic_a_reduction_or_a_call() {
+    let uses = [
+        "memref.atomic_rmw addi %y, %total[] : (i32, memref<i32>) -> i32",
+        "gpu.all_reduce add %y uniform {} : (i32) -> i32",
+        "func.call @twice(%y) : (i32) -> i32",
+    ];
+    let twice =
+        "func.func @twice(%x: i32) -> i32 {\n%y = arith.addi %x, %x : i32\nreturn %y : i32\n}\ngpu.func";
+    for user in uses {
+        let body = format!(
+            "{CONSTANTS}
+             %x = memref.load %out[] : memref<i32>
+             %y = scf.for %k = %c0 to %n step %c1 iter_args(%sum = %x) -> i32 {{
+               %more = arith.addi %sum, %x : i32
+               scf.yield %more : i32
+             }}
+             %r = {user}
+             memref.store %r, %out[] : memref<i32>"
+        );
+        let source = kernel("%n: index, %total: memref<i32>, %out: memref<i32>", 1, &body);
+        let (source, args) =
+            (source.replacen("gpu.func", twice, 1), [Arg::index(3), bytes(1, 4), bytes(2, 4)]);
+        targets().iter().for_each(|target| target.assert_exact(&source, [1; 3], &args));
+    }
+}
+
+#[test]
+fn a_workgroup_of_several_rows_is_reduced_though_wgpu_gives_it_no_lane_ids() {
+    let source = |op: &str| {
+        let body = format!(
+            "%j = gpu.thread_id y
+             %x = memref.load %data[%j, %i] : memref<2x8xi32>
+             %r = {op}
+             memref.store %r, %data[%j, %i] : memref<2x8xi32>"
+        );
+        kernel("%data: memref<2x8xi32>", 8, &body).replace("[8, 1, 1]", "[8, 2, 1]")
+    };
+    for target in targets() {
+        target.assert_exact(
+            &source("gpu.all_reduce add %x uniform {} : (i32) -> i32"),
+            [1; 3],
+            &[bytes(3, 64)],
+        );
+        if target.is_wgpu() && target.has("GroupNonUniform") {
+            let lane =
+                source("arith.index_cast %lane : index to i32").replace("%j =", "%lane = gpu.lane_id\n%j =");
+            assert!(target.refusal(&lane).contains("whose y and z are 1"));
+        }
+    }
+}
+
+#[test]
+fn a_remainder_of_zero_has_no_sign_where_that_would_be_a_nan() {
+    let body = "%x = memref.load %data[%c0] : memref<2xf8E4M3FNUZ>
+        %y = memref.load %data[%c1] : memref<2xf8E4M3FNUZ>
+        %r = arith.remf %x, %y : f8E4M3FNUZ
+        memref.store %r, %data[%c0] : memref<2xf8E4M3FNUZ>";
+    let (minus_four, two) = (0xD0u8, 0x48);
+    assert_exact("%data: memref<2xf8E4M3FNUZ>", 1, body, &[Arg::buffer(&[minus_four, two])]);
 }

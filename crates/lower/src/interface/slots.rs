@@ -7,7 +7,7 @@ use spvlower_rewrite::NoMatch;
 use spvlower_spirv::{Capability, InterfaceVarAbi, StorageClass};
 
 use super::{Argument, Block, Context, InterfaceOptions, KernelInterface, Kind, PARAMETER_LIMIT, Slot};
-use crate::profile::{Element, Passing};
+use crate::profile::{Element, Passing, stored_bits};
 
 /// The largest uniform buffer that every device has.
 const UNIFORM_BYTES: u32 = 16384;
@@ -51,6 +51,14 @@ impl Context<'_> {
             argument.slot = match argument.kind {
                 Kind::MemRef(class) | Kind::Opaque(Some(class)) => {
                     Slot::Parameter { index, class: Some(class), bytes: index_bytes }
+                }
+                // Packed lanes are read in words.
+                Kind::Number(chunks) if chunks.lanes() > 1 && stored_bits(chunks.element()) < 8 => {
+                    Slot::Parameter {
+                        index,
+                        class: None,
+                        bytes: value_bytes(argument).next_power_of_two().max(4),
+                    }
                 }
                 // A vector of three is passed as one of four.
                 _ => Slot::Parameter { index, class: None, bytes: value_bytes(argument).next_power_of_two() },
@@ -100,7 +108,8 @@ impl Context<'_> {
         let m = self.m;
         let attr = |name| m.lookup(m.item_attrs(kernel, ARG_ATTRS, argument.position), name);
         let stated: Option<InterfaceVarAbi> = attr(InterfaceVarAbi::NAME).and_then(|abi| m.read_attr(abi));
-        let is_pushed = attr(InterfaceOptions::AS_PUSH_CONSTANT).is_some();
+        let is_pushed =
+            attr(InterfaceOptions::AS_PUSH_CONSTANT).is_some_and(|flag| m.as_int(flag) != Some(0));
         // By default argument i has binding i. With another interface, bindings leave no gaps.
         let has_gaps = !self.options.packed_scalars && !self.options.buffer_addresses;
         if has_gaps {

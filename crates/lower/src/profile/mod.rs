@@ -146,6 +146,11 @@ impl Profile {
         !self.consumer.has_opencl_std() && self.math != MathTier::Precise
     }
 
+    /// Whether an invocation can learn its place in a subgroup, in a workgroup of this size.
+    pub fn has_subgroup_ids(&self, [_, y, z]: [u32; 3]) -> bool {
+        !self.consumer.is_naga || (y, z) == (1, 1)
+    }
+
     /// Whether `gpu.all_reduce` counts on subgroups of at least two lanes, which the reflection then says.
     pub fn pairs_lanes(&self, workgroup_size: Option<[u32; 3]>) -> bool {
         let lanes = self.target.limits().subgroup_size.filter(|&lanes| lanes > 1);

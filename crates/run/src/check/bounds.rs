@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use spvlower::dialects::arith::{FastMath, Rounding};
 use spvlower::dialects::eval::{self, Conversion, FloatOp, NumberType};
-use spvlower::ir::{FloatKind, Op};
+use spvlower::ir::{FloatKind, NonFinite, Op};
 
 use super::allowance::{Accuracy, Allowance};
 use super::bounded::{Bounded, Doubt, unknown};
@@ -112,6 +112,9 @@ impl Bounds {
             *span = if takes_products { operand.unrounded(kind)? } else { operand.span(kind)? }.flushed(kind);
         }
         let exact = image(spans, |point| self.outcomes(step, point))?;
+        if is_lost(exact, kind) {
+            return None;
+        }
         let real = match self.allowance.accuracy(step, spans[0], spans[1]) {
             Accuracy::Correct => exact.widened(|_| slack),
             Accuracy::Within(tolerance) => exact.widened(|end| tolerance.at(end)),
@@ -173,6 +176,9 @@ impl Bounds {
             return (whole(span.low) == Some(bits) && whole(span.high) == Some(bits))
                 .then_some(Bounded::exact(bits));
         };
+        if is_lost(span, into) {
+            return None;
+        }
         let is_loose = cast.is_loose || self.allowance.is_fast();
         let modes = if is_loose { [Rounding::Downward, Rounding::Upward] } else { [cast.mode; 2] };
         let result = image([span.flushed(from)], |[end]| Span::point(end).rounded_by(into, modes))?;
@@ -212,6 +218,11 @@ impl Bounds {
                 .filter(|span| span.is_finite() && estimate.scale.is_finite())
         })
     }
+}
+
+/// Whether `span` is a NaN that `kind` cannot hold. What takes its place has its sign, which may be either.
+fn is_lost(span: Span, kind: FloatKind) -> bool {
+    span.is_nan() && kind.format().non_finite == NonFinite::None
 }
 
 impl Domain for Bounds {

@@ -92,7 +92,10 @@ impl Span {
     /// What its numbers round to. Rounding keeps the order, so the ends tell.
     #[inline]
     pub fn rounded(self, kind: FloatKind) -> Self {
-        Self { low: decode(kind, nearest(kind, self.low)), high: decode(kind, nearest(kind, self.high)) }
+        // A format with no sign takes the magnitude, whose least is at zero.
+        let low =
+            if kind == FloatKind::F8E8M0FNU && self.low < 0.0 && self.high >= 0.0 { 0.0 } else { self.low };
+        Self { low: decode(kind, nearest(kind, low)), high: decode(kind, nearest(kind, self.high)) }
     }
 
     /// What its numbers round to, when the ends are rounded in these modes, unless only some of them overflow to NaN.

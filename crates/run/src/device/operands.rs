@@ -172,13 +172,22 @@ impl Bindings {
                     | Slot::SpecConstant { .. }
                     | Slot::ValueParameter { .. }
             );
-        let is_too_short = match (takes_value, argument.element_bits) {
-            (true, bits) => {
-                needed > MAX_VALUE_BYTES || (given as u64) < bits.unwrap_or(0).div_ceil(8).min(needed)
+        let least = argument.element_bits.unwrap_or(0).div_ceil(8).min(needed);
+        let fits = match (argument.layout.is_none() && argument.element_bits.is_some(), operand) {
+            // A host's `index` has 64 bits, whatever the kernel's has.
+            (true, Operand::Bytes([.., 0, 0, 0, 0] | [.., 0xFF, 0xFF, 0xFF, 0xFF]))
+                if argument.ty == "index" && given == 8 =>
+            {
+                needed <= MAX_VALUE_BYTES
             }
-            (false, _) => (padded as u64) < needed,
+            // A number of another size is another type, which would be misread.
+            (true, Operand::Bytes(_)) => {
+                needed <= MAX_VALUE_BYTES && (least..=needed).contains(&(given as u64))
+            }
+            _ if takes_value => needed <= MAX_VALUE_BYTES && given as u64 >= least,
+            _ => padded as u64 >= needed,
         };
-        if is_too_short {
+        if !fits {
             return Err(misuse(format!("takes {needed} bytes, but is given {given}")));
         }
         let contents = match *operand {

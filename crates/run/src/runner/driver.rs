@@ -14,7 +14,7 @@ use super::launch::{Launch, Passed};
 use crate::device::api_name;
 use crate::reference::fault::Fault;
 use crate::reference::memory::{Memory, Storage};
-use crate::reference::types::Numbers;
+use crate::reference::types::{Numbers, Space};
 use crate::reference::view::View;
 use crate::{Api, Binary, Buffer, Device, Dispatch, Operand};
 
@@ -26,12 +26,25 @@ pub(super) struct Driver {
     interface: InterfaceOptions,
     /// The program before any op of it was expanded for the reference.
     source: Module,
-    /// The binary whose arguments may not overlap, and the one where they may. Each is compiled when first needed.
-    binaries: [Option<Binary>; 2],
+    /// Each is compiled when first needed.
+    binaries: FxHashMap<Variant, Binary>,
+    /// The accesses that state an alignment.
+    aligned: Vec<Op>,
     /// The place of each kernel that has been launched among the entry points.
     places: FxHashMap<Op, usize>,
     is_timed: bool,
 }
+
+/// What a launch may need of its binary.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Variant {
+    may_overlap: bool,
+    /// A kernel counts alignment from the start of each buffer, which is wrong for a view that starts at any byte.
+    ignores_alignment: bool,
+}
+
+/// The most bytes that a kernel accesses at once.
+const WIDEST_ACCESS: u64 = 16;
 
 /// A kernel on the device.
 pub(super) struct Kernel<'d> {
@@ -61,48 +74,65 @@ impl Driver {
             .target(target.clone())
             .math(runner.math)
             .fold_launch_operands(!entry.is_kernel);
+        let is_aligned_access =
+            |&op: &Op| m.attr(op, "alignment").is_some() && !m.operands_named(op, "indices").is_empty();
         let mut driver = Self {
             device: device.clone(),
             warnings: Vec::new(),
             compiler,
             interface: runner.interface,
             source: m.clone(),
-            binaries: [None, None],
+            binaries: FxHashMap::default(),
+            aligned: m.walk(m.root()).filter(is_aligned_access).collect(),
             places: FxHashMap::default(),
             is_timed: runner.is_timed,
         };
         if has_kernels {
             // A kernel that does not compile is reported before the program has done anything.
-            driver.compile(driver.interface.may_overlap)?;
+            driver
+                .compile(Variant { may_overlap: driver.interface.may_overlap, ignores_alignment: false })?;
         }
         Ok(driver)
     }
 
-    fn compile(&mut self, may_overlap: bool) -> Result<&Binary> {
-        let is_first = self.binaries.iter().all(Option::is_none);
-        let slot = &mut self.binaries[usize::from(may_overlap)];
-        if let Some(binary) = slot {
-            return Ok(binary);
+    fn compile(&mut self, variant: Variant) -> Result<()> {
+        if self.binaries.contains_key(&variant) {
+            return Ok(());
         }
-        let compiled = self
-            .compiler
-            .clone()
-            .interface(self.interface.with_overlap(may_overlap))
-            .build(self.source.clone())?;
+        let mut source = self.source.clone();
+        if variant.ignores_alignment {
+            self.aligned.iter().for_each(|&access| source.remove_attr(access, "alignment"));
+        }
+        let interface = self.interface.with_overlap(variant.may_overlap);
+        let compiled = self.compiler.clone().interface(interface).build(source)?;
         let loaded = self.device.load(&compiled.words, &compiled.reflection);
-        self.warnings.extend(compiled.warnings.into_iter().filter(|_| is_first));
-        Ok(slot.insert(loaded.map_err(|error| Error::new(Location::Unknown, error.to_string()))?))
+        if self.binaries.is_empty() {
+            self.warnings.extend(compiled.warnings);
+        }
+        self.binaries
+            .insert(variant, loaded.map_err(|error| Error::new(Location::Unknown, error.to_string()))?);
+        Ok(())
     }
 
-    /// The kernel of a launch, compiled for arguments that overlap if that launch passes one buffer twice.
+    /// The kernel of a launch, compiled for the way that its buffers lie.
     pub fn kernel_for(&mut self, m: &Module, launch: &Launch<'_>) -> Result<Kernel<'_>> {
         let is_repeated = |(position, view): (usize, &View)| {
             launch.memrefs().any(|other| other.0 < position && other.1.storage == view.storage)
         };
-        let may_overlap = self.interface.may_overlap || launch.memrefs().any(is_repeated);
-        self.compile(may_overlap)?;
+        if launch.memrefs().any(|memref| memref.1.ty.space == Space::Workgroup && is_repeated(memref)) {
+            return Err(m.error(
+                launch.op,
+                "passes workgroup memory twice, but on a device each argument has its own",
+            ));
+        }
+        let is_shifted = launch.memrefs().any(|(_, view)| !view.base.is_multiple_of(WIDEST_ACCESS));
+        let variant = Variant {
+            may_overlap: self.interface.may_overlap || launch.memrefs().any(is_repeated),
+            ignores_alignment: is_shifted && !self.aligned.is_empty(),
+        };
+        self.compile(variant)?;
         let not_compiled = || m.error(launch.op, "needs a kernel that has not been compiled");
-        let binary = self.binaries[usize::from(may_overlap)].as_ref().ok_or_else(not_compiled)?;
+        let binary = self.binaries.get(&variant).ok_or_else(not_compiled)?;
         let entries = &binary.reflection().entry_points;
         let place = match self.places.get(&launch.kernel) {
             Some(&place) => place,

@@ -218,7 +218,9 @@ fn narrow_elements_at_addresses_are_valid_with_and_without_their_arithmetic() {
 #[test]
 fn a_vector_of_any_shape_is_passed_by_value() {
     let bytes: Vec<u8> = (1..=48).collect();
-    for (shape, element, count) in [("8", "i32", 32), ("2x3", "i64", 48), ("2x1", "f32", 8), ("5", "i8", 5)] {
+    for (shape, element, count) in
+        [("8", "i32", 32), ("2x3", "i64", 48), ("2x1", "f32", 8), ("5", "i8", 5), ("4", "i4", 2)]
+    {
         let vector = format!("vector<{shape}x{element}>");
         let arguments = format!("%v: {vector}, %out: memref<{shape}x{element}>");
         let indices = vec!["%i"; shape.split('x').count()].join(", ");

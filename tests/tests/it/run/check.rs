@@ -291,3 +291,12 @@ fn a_launch_over_an_empty_shape_does_nothing() {
         assert_passes(&runner, &source, &call("zeros"));
     }
 }
+
+#[test]
+fn the_ends_of_the_smallest_formats_raise_no_alarm() {
+    let Some(runner) = checked() else { return };
+    // The one has no NaN, and the other neither a sign nor a zero.
+    for (ty, op) in [("f4E2M1FN", "arith.divf %x, %y"), ("f8E8M0FNU", "math.sqrt %x")] {
+        run(&runner, &elementwise(ty, &format!("%r = {op} : {ty}")), &call("zeros zeros zeros")).unwrap();
+    }
+}

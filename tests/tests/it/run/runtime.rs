@@ -210,6 +210,10 @@ fn a_host_of_ones_own_is_told_of_its_mistakes() {
         launch("main", &[Operand::Bytes(&x), (&short).into()]).unwrap_err(),
         "argument 1 of `main` takes 32 bytes, but is given 8"
     );
+    for wrong in [&x[..1], &2.5f64.to_le_bytes()] {
+        let error = launch("main", &[Operand::Bytes(wrong), (&out).into()]).unwrap_err();
+        assert!(error.starts_with("argument 0 of `main` takes 4 bytes"), "{error}");
+    }
     assert!(
         out.read(30, &mut [0; 4]).is_err()
             && device.buffer(usize::MAX).is_err()
@@ -245,4 +249,43 @@ fn the_model_of_the_examples_gives_the_softmax_of_its_layers() {
             assert!((share - weight / weights.iter().sum::<f32>()).abs() < 1e-3, "{shares:?}");
         }
     }
+}
+
+/// A program that passes `kernel` its `%out`, and then `operands`, which `host` makes.
+fn launching(host: &str, operands: &str, kernel: &str) -> String {
+    format!(
+        "module attributes {{gpu.container_module}} {{\n{kernel}
+         func.func @host(%out: memref<4xi32>) {{
+           %c1 = arith.constant 1 : index\n{host}
+           gpu.launch_func @kernels::@main blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)
+             args(%out : memref<4xi32>, {operands})
+           return
+         }}\n}}"
+    )
+}
+
+#[test]
+fn an_alignment_holds_of_an_address_though_its_view_starts_at_any_byte() {
+    let Some(runner) = checked() else { return };
+    let body = "%fourth = affine.apply affine_map<(i) -> (i + 3)>(%i)
+        %v = vector.load %view[%fourth] {alignment = 16} : memref<8xi32>, vector<4xi32>
+        vector.store %v, %out[%i] : memref<4xi32>, vector<4xi32>";
+    let host = "%c4 = arith.constant 4 : index
+        %pool = memref.alloc() {alignment = 64} : memref<64xi8>
+        %view = memref.view %pool[%c4][] : memref<64xi8> to memref<8xi32>
+        %numbers = arith.constant dense<[0, 1, 2, 3, 4, 5, 6]> : vector<7xi32>
+        vector.store %numbers, %view[%c1] : memref<8xi32>, vector<7xi32>";
+    let kernel = kernel("%out: memref<4xi32>, %view: memref<8xi32>", 1, body);
+    let source = launching(host, "%view : memref<8xi32>", &kernel);
+    assert_eq!(argument(&run(&runner, &source, &call("zeros").entry("host")).unwrap(), 0), [2, 3, 4, 5]);
+}
+
+#[test]
+fn workgroup_memory_cannot_be_passed_twice() {
+    let Some(runner) = checked() else { return };
+    let kernel = kernel("%out: memref<4xi32>, %a: memref<i32, 3>, %b: memref<i32, 3>", 1, "");
+    let operands = "%tile : memref<i32, 3>, %tile : memref<i32, 3>";
+    let source = launching("%tile = memref.alloc() : memref<i32, 3>", operands, &kernel);
+    let error = run(&runner, &source, &call("zeros").entry("host")).unwrap_err().to_string();
+    assert!(error.contains("passes workgroup memory twice"), "{error}");
 }

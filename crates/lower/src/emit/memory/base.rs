@@ -52,6 +52,12 @@ pub(crate) fn argument_pointer(
 
 /// The type of the pointer to `bytes` of dense words in `class`. [`Place::start`](super::Place::start) reads them.
 pub(crate) fn words_pointer(m: &mut Module, profile: &Profile, class: StorageClass, bytes: u32) -> Type {
+    if class == StorageClass::PushConstant {
+        // naga reads binaries for Vulkan too, and takes no array of words here.
+        let members: Vec<_> = (0..bytes).step_by(4).map(|offset| (Type::I32, Some(offset))).collect();
+        let block = types::structure(m, &members);
+        return types::pointer(m, block, class);
+    }
     let unit = plain_unit(profile, class, Element::I32, 1);
     pointer_type(m, profile, class, unit, Some(bytes.div_ceil(unit_bytes(unit)).into()))
 }

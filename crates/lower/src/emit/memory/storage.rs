@@ -17,6 +17,8 @@ enum Frame {
     /// Nothing: it points to the first.
     Bare,
     Array,
+    /// A struct with a member for each unit, which only constants may index.
+    Members,
     /// A struct around an array.
     Block,
     /// An array of rows of this length, for a constant too long for one instruction.
@@ -40,6 +42,7 @@ impl Array {
         let inner = |ty| types::element(m, ty, 0).filter(|_| m.bit_width(m.scalar_type(ty)).is_none());
         let (frame, unit) = match (inner(pointee), inner(pointee).and_then(inner)) {
             (None, _) => (Frame::Bare, pointee),
+            (Some(unit), None) if Struct::of(m, pointee).is_some() => (Frame::Members, unit),
             (Some(unit), None) => (Frame::Array, unit),
             (_, Some(unit)) if Struct::of(m, pointee).is_some() => (Frame::Block, unit),
             (Some(row), Some(unit)) => (Frame::Rows(types::element_count(m, row)?), unit),
@@ -112,6 +115,7 @@ impl<'e> Storage<'e> {
         match self.array.frame {
             Frame::Bare if index.as_bits() == Some(0) && lane.is_none() => return self.pointer,
             Frame::Bare | Frame::Array => operands.push(index.value()),
+            Frame::Members => operands.push(index.truncate(32).value()),
             Frame::Block => operands.extend([self.e.splat_value(Type::I32, 0), index.value()]),
             Frame::Rows(length) => operands.extend([index.udiv(length).value(), index.urem(length).value()]),
         }

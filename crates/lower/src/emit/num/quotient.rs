@@ -4,7 +4,7 @@
 //! `x - y * trunc(x / y)`, which is nonsense once the quotient is large.
 
 use spvlower_dialects::arith::FastMath;
-use spvlower_ir::FloatKind;
+use spvlower_ir::{FloatKind, NonFinite};
 use spvlower_spirv::{Cl, Opcode, cl};
 
 use super::{IntoNum, Num};
@@ -38,15 +38,19 @@ impl<'e> Num<'e> {
         let Element::Float(kind) = a.element() else {
             return a.e.misused(a.ty, "took an integer for a float");
         };
+        // A remainder is exact, but may be a -0 or a NaN that its format lacks.
+        let lacks_some = matches!(kind.format().non_finite, NonFinite::NanIsNegativeZero | NonFinite::None)
+            || kind == FloatKind::F8E8M0FNU;
+        let in_format = |exact: Self| if lacks_some { exact.rounded() } else { exact };
         if a.e.consumer().has_opencl_std() {
-            return a.held_float().apply(cl(Cl::fmod), &[b.held_float()]).retyped(a.element());
+            return in_format(a.held_float().apply(cl(Cl::fmod), &[b.held_float()]).retyped(a.element()));
         }
         if flags.contains(FastMath::AFN) {
             return a.instruction(Opcode::FRem, a.ty, &[a.value(), b.value()]).rounded();
         }
         let wide = if kind == FloatKind::F64 { kind } else { FloatKind::F32 };
         let exact = |x, y| a.e.routine("remainder", [x, y], |[x, y]| [long_remainder(x, y, wide)])[0];
-        a.convert(wide).zip_lanes(b.convert(wide), exact).convert_exactly(kind)
+        in_format(a.convert(wide).zip_lanes(b.convert(wide), exact).convert_exactly(kind))
     }
 
     /// The quotient of emulated floats, rounded as if from the exact one.

@@ -5,6 +5,7 @@
 
 mod floats;
 mod integers;
+mod subgroups;
 
 use spvlower_ir::def::{Symbol, SymbolRef};
 use spvlower_ir::{
@@ -17,6 +18,7 @@ use crate::analysis::children;
 
 /// Respells every function of `module`.
 pub(super) fn respell(m: &mut Module, module: Op) -> Result<()> {
+    subgroups::check_built_ins(m, module)?;
     let is_grid =
         |variable: &GlobalVariable| variable.built_in(m).is_some_and(|name| m.str(name) == "NumWorkgroups");
     let mut grid = children(m, module).filter_map(|op| m.cast(op)).find(is_grid).map(|own| own.sym_name(m).0);
@@ -30,6 +32,11 @@ pub(super) fn respell(m: &mut Module, module: Op) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether naga makes a statement of the op with this name, though it has a result.
+fn is_statement(name: &str) -> bool {
+    name.starts_with("spirv.Atomic") || name.starts_with("spirv.GroupNonUniform")
 }
 
 /// Builds what takes the place of one op.
@@ -59,6 +66,9 @@ impl Respelling<'_> {
             }
             _ => {}
         }
+        if is_statement(self.b.op_name(old)) {
+            self.copy_region_results(old);
+        }
         // naga would warn of each.
         self.b.remove_attr(old, "no_contraction");
         let mut new = match self.integer(old) {
@@ -71,6 +81,17 @@ impl Respelling<'_> {
         }
         new.into_iter().for_each(|new| self.b.replace_op(old, &[new]));
         Ok(())
+    }
+
+    /// naga loads a value that leaves a loop where it is next used, which is too late for a statement. A copy is in time.
+    fn copy_region_results(&mut self, statement: Op) {
+        for index in 0..self.b.operands(statement).len() {
+            let operand = self.b.operands(statement)[index];
+            if self.b.producer(operand).is_some_and(|producer| !self.b.regions(producer).is_empty()) {
+                let copy = self.emit(Opcode::CopyObject, self.b.type_of(operand), &[operand]);
+                self.b.set_operand(statement, index, copy);
+            }
+        }
     }
 
     fn refusal(&self, op: Op, reason: &str) -> spvlower_ir::Error {

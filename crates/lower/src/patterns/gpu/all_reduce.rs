@@ -47,10 +47,11 @@ fn run_body<'e>(body: Block, left: Num<'e>, right: Num<'e>) -> Num<'e> {
 
 fn reduce(op: gpu::AllReduce, kind: Reduction, x: Num<'_>) -> Num<'_> {
     // The subgroups of a workgroup of any size are too many to make room for.
-    let is_sized = x.emitter().workgroup_size().is_some();
+    let size = x.emitter().workgroup_size();
+    let has_subgroups = size.is_some_and(|size| x.emitter().profile.has_subgroup_ids(size));
     Group::Whole(Scope::Workgroup)
         .reduce(kind, x)
-        .or_else(|| Some(across_subgroups(op, kind, is_sized.then(|| Group::Active.reduce(kind, x))??)))
+        .or_else(|| Some(across_subgroups(op, kind, has_subgroups.then(|| Group::Active.reduce(kind, x))??)))
         .unwrap_or_else(|| by_tree(x, |left, right| combine(kind, left, right)))
 }
 

@@ -65,20 +65,21 @@ fn has_dot_products(m: &Matcher<'_>) -> bool {
 struct Factor<'e> {
     operand: Operand<'e>,
     extension: Extension,
-    /// Each group that has been gathered, by the position of its first lane. A matrix product needs each many times.
-    groups: FxHashMap<usize, Value>,
+    /// Each group that has been gathered, by the positions of its lanes. A matrix product needs each many times.
+    groups: FxHashMap<[Option<usize>; GROUP], Value>,
 }
 
 impl<'e> Factor<'e> {
     /// The bytes for the lane `position` of the result, from `step` on. Zeros fill the last group.
     fn group(&mut self, e: Emitter<'e>, position: usize, step: usize, steps: usize) -> Value {
         let Self { operand, extension, groups } = self;
-        let byte = |step| match step < steps {
-            true => operand.vector.lane(operand.position(position, step)).get().resize(8, *extension),
-            false => e.constant(Element::Int(8), 0),
+        let lanes = std::array::from_fn(|k| (step + k < steps).then(|| operand.position(position, step + k)));
+        let byte = |lane: Option<usize>| match lane {
+            Some(lane) => operand.vector.lane(lane).get().resize(8, *extension),
+            None => e.constant(Element::Int(8), 0),
         };
-        *groups.entry(operand.position(position, step)).or_insert_with(|| {
-            let bytes: Nums = (step..step + GROUP).map(byte).collect();
+        *groups.entry(lanes).or_insert_with(|| {
+            let bytes: Nums = lanes.into_iter().map(byte).collect();
             if is_packed(e) { Num::word_of(&bytes) } else { e.vector(&bytes) }.value()
         })
     }
