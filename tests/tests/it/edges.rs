@@ -265,27 +265,32 @@ fn a_factor_of_a_dot_product_may_lack_a_dimension_that_is_summed() {
 #[test]
 fn the_result_of_a_loop_goes_straight_into_an_atomic_a_reduction_or_a_call() {
     let uses = [
-        "memref.atomic_rmw addi %y, %total[] : (i32, memref<i32>) -> i32",
-        "gpu.all_reduce add %y uniform {} : (i32) -> i32",
-        "func.call @twice(%y) : (i32) -> i32",
+        "memref.atomic_rmw addf %y, %total[] : (f32, memref<f32>) -> f32",
+        "gpu.all_reduce add %y uniform {} : (f32) -> f32",
+        "func.call @twice(%y) : (f32) -> f32",
     ];
     let twice =
-        "func.func @twice(%x: i32) -> i32 {\n%y = arith.addi %x, %x : i32\nreturn %y : i32\n}\ngpu.func";
+        "func.func @twice(%x: f32) -> f32 {\n%y = arith.addf %x, %x : f32\nreturn %y : f32\n}\ngpu.func";
     for user in uses {
         let body = format!(
             "{CONSTANTS}
-             %x = memref.load %out[] : memref<i32>
-             %y = scf.for %k = %c0 to %n step %c1 iter_args(%sum = %x) -> i32 {{
-               %more = arith.addi %sum, %x : i32
-               scf.yield %more : i32
+             %x = memref.load %out[] : memref<f32>
+             %y = scf.for %k = %c0 to %n step %c1 iter_args(%sum = %x) -> f32 {{
+               %more = arith.addf %sum, %x : f32
+               scf.yield %more : f32
              }}
              %r = {user}
-             memref.store %r, %out[] : memref<i32>"
+             memref.store %r, %out[] : memref<f32>"
         );
-        let source = kernel("%n: index, %total: memref<i32>, %out: memref<i32>", 1, &body);
-        let (source, args) =
-            (source.replacen("gpu.func", twice, 1), [Arg::index(3), bytes(1, 4), bytes(2, 4)]);
-        targets().iter().for_each(|target| target.assert_exact(&source, [1; 3], &args));
+        let source = kernel("%n: index, %total: memref<f32>, %out: memref<f32>", 1, &body);
+        let (source, args) = (
+            source.replacen("gpu.func", twice, 1),
+            [Arg::index(3), Arg::buffer(&[1f32]), Arg::buffer(&[2f32])],
+        );
+        for target in targets() {
+            target.assert_exact(&source, [1; 3], &args);
+            target.assert_exact(&source.replace("f32", "i32").replace("addf", "addi"), [1; 3], &args);
+        }
     }
 }
 

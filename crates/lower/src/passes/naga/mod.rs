@@ -36,7 +36,7 @@ pub(super) fn respell(m: &mut Module, module: Op) -> Result<()> {
 
 /// Whether naga makes a statement of the op with this name, though it has a result.
 fn is_statement(name: &str) -> bool {
-    name.starts_with("spirv.Atomic") || name.starts_with("spirv.GroupNonUniform")
+    name.contains(".Atomic") || name.contains(".GroupNonUniform")
 }
 
 /// Builds what takes the place of one op.
