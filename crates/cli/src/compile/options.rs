@@ -13,7 +13,6 @@ pub struct CompilerOptions {
     /// What becomes of a cf.assert in a kernel
     #[arg(long, value_enum, value_name = "HOW", default_value_t)]
     pub assertions: AssertionChoice,
-
     /// The most ops that one compilation may make [default: 2^20, and 16 for each op of the input]
     #[arg(long, value_name = "OPS")]
     budget: Option<usize>,
@@ -85,7 +84,6 @@ impl CompilerOptions {
         if let Some(ops) = self.budget {
             compiler = compiler.budget(ops);
         }
-
         self.target.apply(compiler)
     }
 }

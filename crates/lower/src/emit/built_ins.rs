@@ -70,7 +70,8 @@ fn warn_of_narrow_ids(e: Emitter<'_>) {
     e.rewrite(|rw| {
         let kind = DiagnosticKind::MissingCapability("Int64".into());
         if !rw.warnings().iter().any(|earlier| earlier.kind == kind) {
-            let problem = "reads 32 bits where OpenCL has a 64-bit size_t, since the target lacks Int64; a driver may fail on that";
+            let problem = "reads 32 bits where OpenCL has a 64-bit size_t, since the target lacks Int64; \
+                           a driver may fail on that";
             let warning = rw.error(rw.op(), problem).with_kind(kind);
             rw.warn(warning);
         }

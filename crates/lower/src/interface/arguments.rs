@@ -141,11 +141,13 @@ fn check_passable(layout: &Layout, passing: Passing) -> Result<(), NoMatch> {
             Err("a uniform buffer needs a static size and layout; use a storage buffer".into())
         }
         Workgroup if passing == Passing::Descriptors => {
-            Err("a shader's workgroup memory needs a static size and no layout; allocate it in the kernel".into())
+            Err("a shader's workgroup memory needs a static size and no layout; allocate it in the kernel"
+                .into())
         }
-        class @ (Function | Private | Generic) => Err(format!(
-            "the host cannot pass memory in {class:?} storage; allocate it in the kernel, or leave the `gpu.launch` to be outlined here"
-        ).into()),
+        class @ (Function | Private | Generic) => {
+            let cure = "allocate it in the kernel, or leave the `gpu.launch` to be outlined here";
+            Err(format!("the host cannot pass memory in {class:?} storage; {cure}").into())
+        }
         _ => Ok(()),
     }
 }

@@ -61,7 +61,6 @@ impl Pass for AttachTarget {
     fn run(&self, m: &mut Module, root: Op) -> Result<()> {
         for module in modules(m, root) {
             let Some(module) = m.cast::<gpu::ModuleOp>(module) else { continue };
-
             let is_named =
                 self.modules.as_ref().is_none_or(|names| names.is_match(m.str(module.sym_name(m).0)));
             if is_named {

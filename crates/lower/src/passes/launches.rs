@@ -74,7 +74,8 @@ fn warn_of_contradictions(m: &mut Module, kernel: Op, launches: &Launches) {
 
 /// Outlining a loop over an empty shape states a size of 0, which SPIR-V cannot. One invocation that does nothing is the same.
 fn empty_if_no_invocation(m: &mut Module, kernel: Op) {
-    let is_empty = three_sizes(m, kernel, "known_block_size").is_some_and(|size| size.contains(&0));
+    let is_empty = three_sizes(m, kernel, "known_block_size")
+        .is_some_and(|size| size.contains(&0) && stated_size(m, kernel) == Some(size));
     let Some(entry) = m.body(kernel).filter(|_| is_empty && m.is::<gpu::Func>(kernel)) else { return };
     while let Some(block) = m.next_block(entry) {
         m.erase_block(block);

@@ -13,14 +13,15 @@ impl<'e> Storage<'e> {
     /// driver, which keeps it in registers.
     #[inline]
     pub fn has_runs(&self, count: usize, hints: Hints) -> bool {
+        // Both take an offset of that type.
+        let has_size_t = self.e.is_native(self.e.index());
         count > 1
             && self.e.consumer().has_opencl_std()
             && matches!(self.array.class, StorageClass::CrossWorkgroup | StorageClass::Workgroup)
             && self.array.unit.lanes() == 1
             && self.e.is_native(self.scalar())
-            // Their offset is a `size_t`.
-&& self.e.is_native(self.e.index())
-&& !hints.nontemporal
+            && has_size_t
+            && !hints.nontemporal
     }
 
     pub fn load_runs(&self, start: Position<'e>, count: usize) -> Nums<'e> {
