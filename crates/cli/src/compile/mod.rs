@@ -35,7 +35,7 @@ pub struct Options {
     /// Compile only this gpu.module; a nested one may be named as OUTER::INNER
     #[arg(long, value_name = "NAME")]
     module: Option<String>,
-    /// Fold into each kernel the scalars that all its launches pass alike
+    /// Fold into each kernel the scalars and vectors that all its launches pass alike
     #[arg(long)]
     fold_launch_operands: bool,
 

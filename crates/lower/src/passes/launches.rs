@@ -25,7 +25,7 @@ impl InferFromLaunches {
     )
     .with_options(&[(
         "fold-operands",
-        "Also fold the scalars that every launch passes alike into the kernel",
+        "Also fold the scalars and vectors that every launch passes alike into the kernel",
     )]);
 
     /// Sets whether an argument for which every launch passes one constant is replaced by that. It stays in the

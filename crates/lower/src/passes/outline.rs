@@ -5,11 +5,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use spvlower_dialects::{gpu, memref};
 use spvlower_ir::def::{I32s, Symbol, SymbolRef, Unit};
 use spvlower_ir::*;
-use spvlower_spirv::{ClientApi, StorageClass};
 
 use super::pass;
 use crate::analysis::{Ranges, is_kernel, references};
-use crate::profile::{Consumer, storage_class};
+use crate::profile::local_class;
 
 pass! {
     /// Replaces each `gpu.launch` by a `gpu.launch_func` of a new kernel, in a `gpu.module` after its function. The
@@ -64,8 +63,8 @@ impl Outliner {
         self.last_modules.insert(function, module.op());
         let contents = m.add_block(module.body(m), &[]);
 
-        sink_scratch_memory(m, launch);
-        let arguments = captured_values(m, launch);
+        let mut arguments = captured_values(m, launch);
+        arguments.retain(|&value| !sink_scratch_memory(m, launch, value));
         let kernel = build_kernel(&mut Builder::new(m, Cursor::End(contents), location), launch, &arguments);
         let mut own = copy_symbols(m, table, kernel, contents)?;
         let name = own.fresh_name(m, &kernel_name);
@@ -90,33 +89,24 @@ impl Outliner {
     }
 }
 
-/// Moves into the body each allocation of workgroup or private memory that nothing else uses. MLIR's promotion puts those
-/// at the start of the host's function.
-fn sink_scratch_memory(m: &mut Module, launch: gpu::Launch) {
-    let Some(entry) = m.entry(launch.body(m)) else { return };
-    let captured = captured_values(m, launch);
-    let scratch: Vec<Value> = captured.into_iter().filter(|&value| is_scratch(m, value)).collect();
-    for memory in scratch {
-        let is_outside = |&user: &Op| !m.ancestors(user).any(|outer| outer == launch.op());
-        let outside: Vec<Op> = m.uses(memory).map(|each| each.user).filter(is_outside).collect();
-        if let Some(allocation) = m.producer(memory)
-            && outside.iter().all(|&user| m.is::<memref::Dealloc>(user))
-        {
-            outside.into_iter().for_each(|dealloc| m.erase(dealloc));
-            m.place(allocation, Cursor::start(m, entry));
-        }
+/// Moves `memory` into the body if it is a static allocation of workgroup or private memory that nothing else uses, and
+/// returns whether it did. MLIR's promotion puts those at the start of the host's function.
+fn sink_scratch_memory(m: &mut Module, launch: gpu::Launch, memory: Value) -> bool {
+    let is_scratch = |&op: &Op| {
+        let is_allocation = m.is::<memref::Alloc>(op) || m.is::<memref::Alloca>(op);
+        is_allocation && m.operands(op).is_empty() && local_class(m, m.type_of(memory)).is_some()
+    };
+    let Some((allocation, entry)) = m.producer(memory).filter(is_scratch).zip(m.entry(launch.body(m))) else {
+        return false;
+    };
+    let is_outside = |&user: &Op| !m.ancestors(user).any(|outer| outer == launch.op());
+    let outside: Vec<Op> = m.uses(memory).map(|each| each.user).filter(is_outside).collect();
+    if !outside.iter().all(|&user| m.is::<memref::Dealloc>(user)) {
+        return false;
     }
-}
-
-/// Whether `value` is a static allocation of memory that only a kernel has.
-fn is_scratch(m: &Module, value: Value) -> bool {
-    let is_allocation =
-        |op| (m.is::<memref::Alloc>(op) || m.is::<memref::Alloca>(op)) && m.operands(op).is_empty();
-    // These spaces have the same numbers for every consumer.
-    let class =
-        || storage_class(m, memref::memory_space(m, m.type_of(value)), Consumer::of_api(ClientApi::Vulkan));
-    m.producer(value).is_some_and(is_allocation)
-        && matches!(class(), Some(StorageClass::Workgroup | StorageClass::Function))
+    outside.into_iter().for_each(|dealloc| m.erase(dealloc));
+    m.place(allocation, Cursor::start(m, entry));
+    true
 }
 
 /// The values from outside that the body uses and that are no constants.

@@ -3,11 +3,11 @@
 use spvlower_dialects::{func, gpu, memref};
 use spvlower_ir::text::signature;
 use spvlower_ir::{Builder, Cursor, DYNAMIC, Module, Op, Result, Type, TypeKind, Value};
-use spvlower_spirv::{ClientApi, StorageClass, Target};
+use spvlower_spirv::{StorageClass, Target};
 
 use super::{device_functions, pass};
 use crate::analysis::{LAUNCH_SHARED_BYTES, LAUNCH_SIZE, Ranges, is_kernel, stated_size, three_sizes};
-use crate::profile::{Consumer, Element, Passing, storage_class, stored_bits};
+use crate::profile::{Consumer, Element, Passing, local_class, stored_bits};
 
 pass! {
     /// Replaces each kernel's `gpu.dynamic_shared_memory` by one allocation, of the size that its launches give or else
@@ -27,10 +27,7 @@ fn run(m: &mut Module, root: Op) -> Result<()> {
 
 fn allocate_arguments(m: &mut Module, kernel: Op) {
     let (inputs, results) = func::signature_of(m, kernel);
-    let is_shared = |ty| {
-        let class = storage_class(m, memref::memory_space(m, ty), Consumer::of_api(ClientApi::Vulkan));
-        class == Some(StorageClass::Workgroup)
-    };
+    let is_shared = |ty| local_class(m, ty) == Some(StorageClass::Workgroup);
     let shared: Vec<usize> = (0..inputs.len()).filter(|&position| is_shared(inputs[position])).collect();
     let takes_parameters =
         || Consumer::of(&Target::of(m, kernel).unwrap_or_default()).passing == Passing::Parameters;

@@ -15,7 +15,7 @@ use spvlower_spirv::{Capability, Target};
 pub(crate) use consumer::{Consumer, Passing};
 pub(crate) use numbers::stored_bits;
 pub use numbers::{Chunks, Element, NumType};
-pub(crate) use spaces::{is_read_only, is_shared, storage_class, unknown_space};
+pub(crate) use spaces::{is_read_only, is_shared, local_class, storage_class, unknown_space};
 
 /// How accurate `math` ops are, unless their `fastmath` flags ask for less.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

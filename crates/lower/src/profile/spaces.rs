@@ -1,8 +1,9 @@
 //! Which storage class each memory space stands for, and who can write there.
 
 use spvlower_dialects::gpu::AddressSpace;
-use spvlower_ir::{Attr, Module};
-use spvlower_spirv::{Case, StorageClass};
+use spvlower_dialects::memref;
+use spvlower_ir::{Attr, Module, Type};
+use spvlower_spirv::{Case, ClientApi, StorageClass};
 
 use super::Consumer;
 
@@ -36,6 +37,12 @@ pub(crate) fn storage_class(m: &Module, space: Option<Attr>, consumer: &Consumer
         (7, true) | (12, false) => Image,
         _ => return None,
     })
+}
+
+/// The class of a memref in workgroup or in an invocation's own memory, whose spaces are the same for every consumer.
+pub(crate) fn local_class(m: &Module, ty: Type) -> Option<StorageClass> {
+    let class = storage_class(m, memref::memory_space(m, ty), Consumer::of_api(ClientApi::Vulkan));
+    class.filter(|class| matches!(class, StorageClass::Workgroup | StorageClass::Function))
 }
 
 /// Why `space` has no [`storage_class`].
