@@ -24,10 +24,18 @@ pub fn read_bytes(path: &Path) -> Outcome<Input<Vec<u8>>> {
         let mut bytes = Vec::new();
         ("<stdin>".to_owned(), io::stdin().lock().read_to_end(&mut bytes).map(|_| bytes))
     } else {
-        (path.display().to_string(), fs::read(path))
+        (path.display().to_string(), read_file(path))
     };
     let contents = contents.map_err(|error| Failure::io(format_args!("read {name}"), &error))?;
     Ok(Input { name, contents })
+}
+
+/// As [`fs::read`], but into huge pages if the file is large.
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    spvlower::ir::reserve(&mut bytes, file.metadata()?.len().try_into().unwrap_or(0));
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub fn read_text(path: &Path) -> Outcome<Input<String>> {

@@ -81,9 +81,7 @@ impl<'m> Builder<'m> {
     /// Makes an op with no regions or successors.
     #[inline(always)]
     pub fn op(&mut self, def: &'static OpDef, operands: &[Value], result_types: &[Type], attrs: Attrs) -> Op {
-        let op = self.module.create_op(def, self.location, operands, result_types, attrs);
-        self.module.attach(op, self.cursor);
-        op
+        self.module.create_op_at(Some(self.cursor), def, self.location, operands, result_types, attrs)
     }
 
     /// Makes the op that `state` describes. A result type that cannot be inferred is left for the verifier

@@ -17,26 +17,41 @@ impl Module {
         result_types: &[Type],
         attrs: Attrs,
     ) -> Op {
+        self.create_op_at(None, def, loc, operands, result_types, attrs)
+    }
+
+    /// [`create_op`](Self::create_op), and puts the op at `cursor` if there is one.
+    #[inline(always)]
+    pub(crate) fn create_op_at(
+        &mut self,
+        cursor: Option<Cursor>,
+        def: &'static OpDef,
+        loc: Loc,
+        operands: &[Value],
+        result_types: &[Type],
+        attrs: Attrs,
+    ) -> Op {
         let op = self.ops.next_id();
-        let (word, bit) = self.kind_bit(def);
-        self.kinds_made[word] |= bit;
+        *self.kinds_made.entry(def.index()) = true;
         let results = ValueRange { start: self.values.len() as u32, len: result_types.len() as u32 };
         for &ty in result_types {
-            self.values.push(ValueData { ty, owner: Owner::op(op), first_use: None });
+            self.values.push(ValueData { ty, owner: Owner::op(op, def), first_use: None });
         }
-        let first_operand = self.push_operands(op, operands);
+        let (first_operand, operand_count) = (self.push_operands(op, operands), operands.len() as u32);
+        let (block, prev, next) = cursor.map_or((None, None, None), |cursor| self.link_to(op, cursor));
         self.ops.push(OpData {
             def,
             attrs,
             loc,
-            block: None,
-            prev: None,
-            next: None,
+            block,
+            prev,
+            next,
             first_operand,
-            operand_count: operands.len() as u32,
+            operand_count,
             results,
             nest: None,
-        })
+        });
+        op
     }
 
     /// Puts `op` at `cursor`, taking it from where it was.
@@ -52,17 +67,27 @@ impl Module {
     /// Puts `op`, which is in no block, at `cursor`.
     #[inline(always)] // Most callers know the kind of cursor.
     pub(crate) fn attach(&mut self, op: Op, cursor: Cursor) {
-        let (block, prev, next) = match cursor {
-            Cursor::End(block) => (block, self.blocks[block].last, None),
-            Cursor::Before(next) => match self.parent_block(next) {
-                Some(block) => (block, self.prev_op(next), Some(next)),
-                None => return,
-            },
-        };
+        let links = self.link_to(op, cursor);
         let data = &mut self.ops[op];
-        (data.block, data.prev, data.next) = (Some(block), prev, next);
-        self.link_ops(block, prev, Some(op));
-        self.link_ops(block, Some(op), next);
+        (data.block, data.prev, data.next) = links;
+    }
+
+    /// Makes what is around `cursor` lead to `op`, and returns the block and the neighbours that `op` is to have.
+    #[inline(always)]
+    fn link_to(&mut self, op: Op, cursor: Cursor) -> (Option<Block>, Option<Op>, Option<Op>) {
+        let (block, prev, next) = match cursor {
+            Cursor::End(block) => (block, self.blocks[block].last.replace(op), None),
+            Cursor::Before(next) => {
+                let data = &mut self.ops[next];
+                let Some(block) = data.block else { return (None, None, None) };
+                (block, data.prev.replace(op), Some(next))
+            }
+        };
+        match prev {
+            Some(prev) => self.ops[prev].next = Some(op),
+            None => self.blocks[block].first = Some(op),
+        }
+        (Some(block), prev, next)
     }
 
     /// Takes `op` out of its block, keeping its operands and regions.
@@ -91,12 +116,18 @@ impl Module {
     #[inline]
     pub fn erase(&mut self, op: Op) {
         self.drop_operands(op);
-        let mut next = self.ops[op].nest.and_then(|_| self.walk_step(op, op));
+        if self.ops[op].nest.is_some() {
+            self.drop_operands_under(op);
+        }
+        self.detach(op);
+    }
+
+    fn drop_operands_under(&mut self, op: Op) {
+        let mut next = self.walk_step(op, op);
         while let Some(inner) = next {
             self.drop_operands(inner);
             next = self.walk_step(inner, op);
         }
-        self.detach(op);
     }
 
     /// Replaces the results of `op` by `values`, and erases it.
@@ -181,12 +212,12 @@ impl Module {
         self.placeholder(Type::NONE)
     }
 
-    #[inline]
+    #[inline(always)]
     fn drop_operands(&mut self, op: Op) {
-        for slot in self.ops[op].operand_range() {
-            self.unlink_use(UseId::at(slot));
-        }
-        self.ops[op].operand_count = 0;
+        let data = &mut self.ops[op];
+        let slots = data.operand_range();
+        data.operand_count = 0;
+        slots.for_each(|slot| self.unlink_use(UseId::at(slot)));
     }
 
     fn redirect(&mut self, id: UseId, value: Value) {
@@ -205,7 +236,7 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlink_use(&mut self, id: UseId) {
         let UseData { prev, next, .. } = self.uses[id];
         match prev {

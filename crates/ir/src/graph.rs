@@ -248,9 +248,8 @@ impl Module {
     /// The `value` attribute of the [`CONSTANT`](Traits::CONSTANT) op that defines `value`.
     #[inline]
     pub fn constant(&self, value: Value) -> Option<Attr> {
-        self.producer(value)
-            .filter(|&op| self.has(op, Traits::CONSTANT))
-            .and_then(|op| self.attr(op, "value"))
+        let entries = self.entries(self.attrs_of(self.values.get(value)?.owner.constant()?));
+        entries.iter().find(|entry| entry.name == Name::VALUE).map(|entry| entry.value)
     }
 
     /// The number that `value` is, if it is a scalar integer constant.
@@ -349,6 +348,12 @@ impl Module {
     #[inline]
     pub fn has_many_blocks(&self, region: Region) -> bool {
         self.entry(region) != self.last_block(region)
+    }
+
+    /// Whether any region has two blocks or more, in the program or out of it.
+    #[doc(hidden)]
+    pub fn may_have_many_blocks(&self) -> bool {
+        self.regions.iter().any(|region| region.first != region.last)
     }
 
     /// The op that holds `region`.

@@ -75,6 +75,11 @@ impl Value {
     pub(crate) const MISSING: Self = Self(NonZeroU32::MAX);
 }
 
+impl Name {
+    /// `value`, the attribute of a constant, in every module.
+    pub(crate) const VALUE: Self = Self::at(0);
+}
+
 /// Consecutive values: the results of an op, or some of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ValueRange {
@@ -115,11 +120,6 @@ impl ValueRange {
     #[inline]
     pub fn iter(self) -> <Self as IntoIterator>::IntoIter {
         self.into_iter()
-    }
-
-    #[inline]
-    pub(crate) fn indices(self) -> std::ops::Range<usize> {
-        self.start as usize..self.start as usize + self.len()
     }
 
     pub(crate) fn slice(self, range: std::ops::Range<usize>) -> Self {
@@ -175,7 +175,7 @@ impl<I: Id, T> Arena<I, T> {
     }
 
     pub fn reserve(&mut self, additional: usize) {
-        self.items.reserve(additional);
+        crate::reserve(&mut self.items, additional);
     }
 
     #[inline]

@@ -28,6 +28,7 @@ mod reach;
 mod registry;
 mod state;
 mod symbols;
+mod tables;
 pub mod text;
 mod types;
 mod undecoded;
@@ -50,6 +51,8 @@ pub use module::Module;
 pub use registry::{Dialect, Registry};
 pub use state::OpState;
 pub use symbols::{SYMBOL_NAME, SymbolTable};
+#[doc(hidden)] // For the other crates of spvlower.
+pub use tables::{SideTable, reserve};
 pub use types::{DYNAMIC, Ints, Signedness, TypeKind, Types};
 pub use undecoded::Undecoded;
 pub use verify::{Verdict, Verifier};

@@ -38,8 +38,8 @@ pub struct Module {
     pub(crate) locations: Locations,
     pub(crate) kept: Kept,
     pub(crate) compilation: Compilation,
-    /// A bit for each kind of op that has been made, by its fingerprint.
-    pub(crate) kinds_made: [u64; 32],
+    /// By [kind of op](OpDef::index), whether one has been made.
+    pub(crate) kinds_made: SideTable<bool>,
     root: Op,
     nesting_limit: usize,
 }
@@ -80,16 +80,24 @@ pub(crate) struct ValueData {
     pub first_use: Option<UseId>,
 }
 
-/// A [`ValueDef`] in four bytes.
+/// A [`ValueDef`] in four bytes, with whether its op is a [constant](Traits::CONSTANT).
 #[derive(Clone, Copy)]
 pub(crate) struct Owner(u32);
 
 impl Owner {
-    pub const NOBODY: Self = Self(u32::MAX);
+    pub const NOBODY: Self = Self(!Self::CONSTANT_BIT);
     const BLOCK_BIT: u32 = 1 << 31;
+    const CONSTANT_BIT: u32 = 1 << 30;
 
-    pub fn op(op: Op) -> Self {
-        Self(op.index() as u32)
+    #[inline]
+    pub fn op(op: Op, def: &OpDef) -> Self {
+        Self(op.index() as u32 | if def.has(Traits::CONSTANT) { Self::CONSTANT_BIT } else { 0 })
+    }
+
+    /// The op, if it is a constant. Patterns ask that of every operand, and most ops then need not be looked at.
+    #[inline]
+    pub fn constant(self) -> Option<Op> {
+        (self.0 & Self::CONSTANT_BIT != 0).then(|| Op::at((self.0 ^ Self::CONSTANT_BIT) as usize))
     }
 
     pub fn block(block: Block) -> Self {
@@ -98,8 +106,8 @@ impl Owner {
 
     #[inline]
     pub fn unpack(self) -> ValueDef {
-        match self.0 {
-            u32::MAX => ValueDef::Placeholder,
+        match self.0 & !Self::CONSTANT_BIT {
+            index if index == Self::NOBODY.0 => ValueDef::Placeholder,
             index if index & Self::BLOCK_BIT == 0 => ValueDef::Result(Op::at(index as usize)),
             index => ValueDef::Argument(Block::at((index ^ Self::BLOCK_BIT) as usize)),
         }
@@ -153,11 +161,12 @@ impl Module {
             locations: Locations::default(),
             kept: Kept::default(),
             compilation: Compilation::default(),
-            kinds_made: [0; _],
+            kinds_made: SideTable::default(),
             root: Op::at(0),
             nesting_limit: Self::DEFAULT_NESTING_LIMIT,
         };
         module.attr_sets.intern(SmallVec::new());
+        module.name("value");
         module.root = module.create_op(builtin::ModuleOp::DEF, Loc::UNKNOWN, &[], &[], Attrs::EMPTY);
         let region = module.add_region(module.root);
         module.add_block(region, &[]);
@@ -224,18 +233,13 @@ impl Module {
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.values.reserve(ops);
-        self.operands.reserve(2 * ops);
-        self.uses.reserve(2 * ops);
+        crate::reserve(&mut self.operands, ops.saturating_mul(2));
+        self.uses.reserve(ops.saturating_mul(2));
     }
 
     /// False if no op of any of these kinds has ever been made here, so that a pass need not look for one.
     pub fn may_have(&self, kinds: &[&OpDef]) -> bool {
-        kinds.iter().map(|def| self.kind_bit(def)).any(|(word, bit)| self.kinds_made[word] & bit != 0)
-    }
-
-    #[inline]
-    pub(crate) fn kind_bit(&self, def: &OpDef) -> (usize, u64) {
-        (usize::from(def.fingerprint / 64) % self.kinds_made.len(), 1 << (def.fingerprint % 64))
+        kinds.iter().any(|def| self.kinds_made.get(def.index()) == Some(&true))
     }
 
     /// Interns a string.

@@ -133,19 +133,24 @@ impl Sweep<'_> {
                 // A new constant may equal an earlier one.
                 let constant =
                     self.m.producer(replacement).filter(|&new| new.index() + 1 == self.m.op_bound());
-                constant.into_iter().for_each(|constant| self.merge(constant));
+                constant.filter(|&new| self.m.regions(new).is_empty()).inspect(|&new| self.merge(new));
             } else {
                 self.merge(op);
             }
         }
     }
 
-    #[inline]
+    /// Replaces `op`, which has no regions, by an equal op that dominates it, or else remembers it.
+    #[inline(always)]
     fn merge(&mut self, op: Op) {
         let m = &*self.m;
-        if !m.has(op, Traits::PURE) || m.results(op).is_empty() || !m.regions(op).is_empty() {
-            return;
+        if m.has(op, Traits::PURE) && !m.results(op).is_empty() && !self.known.is_first_user(m, op) {
+            self.merge_with_earlier(op);
         }
+    }
+
+    fn merge_with_earlier(&mut self, op: Op) {
+        let m = &*self.m;
         let Some(known) = self.known.equal_to(m, op) else { return };
         let earlier = *known;
         if earlier == op || !m.parent_block(earlier).is_some_and(|block| self.is_open[block.index()]) {
@@ -170,17 +175,35 @@ struct Known {
 }
 
 impl Known {
-    /// The entry for an op that equals `op`. If there is none, `op` gets one.
+    /// The place in `first_user` for `op`, if it has one.
+    #[inline(always)]
+    fn place(&self, m: &Module, op: Op) -> Option<usize> {
+        let newest = match *m.operands(op) {
+            [] => return None,
+            [only] => only,
+            [a, b] => a.max(b),
+            ref operands => *operands.iter().max()?,
+        };
+        Some(newest.index()).filter(|&place| place < self.first_user.len() && !self.sees_outer_values)
+    }
+
+    /// Whether no op before `op` had its newest operand as their newest. If so, `op` is now known.
+    #[inline(always)]
+    fn is_first_user(&mut self, m: &Module, op: Op) -> bool {
+        let Some(vacant @ None) = self.place(m, op).map(|place| &mut self.first_user[place]) else {
+            return false;
+        };
+        *vacant = Some(op);
+        true
+    }
+
+    /// The entry for an op that equals `op`, which is no first user. If there is none, `op` gets one.
     #[inline]
     fn equal_to(&mut self, m: &Module, op: Op) -> Option<&mut Op> {
-        let newest = m.operands(op).iter().max().filter(|_| !self.sees_outer_values);
-        match newest.and_then(|value| self.first_user.get_mut(value.index())) {
-            Some(vacant @ None) => {
-                *vacant = Some(op);
-                return None;
-            }
-            Some(Some(first)) if equivalent(m, op, *first) => return Some(first),
-            _ => {}
+        if let Some(place) = self.place(m, op)
+            && self.first_user[place].is_some_and(|first| equivalent(m, op, first))
+        {
+            return self.first_user[place].as_mut();
         }
         let hash = hash(m, op);
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spvlower_ir::{DiagnosticKind, Error, Module, Op, OpDef};
+use spvlower_ir::{DiagnosticKind, Error, Module, Op, OpDef, SideTable};
 
 /// What a pattern returns.
 pub type Outcome = Result<Done, NoMatch>;
@@ -70,23 +69,23 @@ pub(crate) const DEFAULT_BENEFIT: u16 = 1;
 type Ranked<F> = SmallVec<[(u16, Arc<F>); 1]>;
 
 /// For each kind of op, its patterns in the order to try them: greatest benefit first, and then latest first.
-pub(crate) struct PatternIndex<F: ?Sized>(FxHashMap<&'static OpDef, Ranked<F>>);
+pub(crate) struct PatternIndex<F: ?Sized>(SideTable<Ranked<F>>);
 
 impl<F: ?Sized> PatternIndex<F> {
     pub fn add(&mut self, def: &'static OpDef, benefit: u16, pattern: Arc<F>) {
-        let ranked = self.0.entry(def).or_default();
+        let ranked = self.0.entry(def.index());
         ranked.insert(ranked.partition_point(|&(other, _)| other > benefit), (benefit, pattern));
     }
 
     #[inline]
     pub fn get(&self, def: &'static OpDef) -> impl ExactSizeIterator<Item = &F> {
-        self.0.get(def).map_or(&[][..], |ranked| ranked).iter().map(|(_, pattern)| &**pattern)
+        self.0.get(def.index()).map_or(&[][..], |ranked| ranked).iter().map(|(_, pattern)| &**pattern)
     }
 }
 
 impl<F: ?Sized> Default for PatternIndex<F> {
     fn default() -> Self {
-        Self(FxHashMap::default())
+        Self(SideTable::default())
     }
 }
 
@@ -98,6 +97,6 @@ impl<F: ?Sized> Clone for PatternIndex<F> {
 
 impl<F: ?Sized> fmt::Debug for PatternIndex<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "patterns for {} kinds of op", self.0.len())
+        write!(f, "patterns for {} kinds of op", self.0.iter().filter(|ranked| !ranked.is_empty()).count())
     }
 }

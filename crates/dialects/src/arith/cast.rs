@@ -35,7 +35,7 @@ macro_rules! casts {
                 operands: [input: One($from)],
                 results: [result: One($to)],
                 options: $options,
-                traits: [PURE, UNIFORM],
+                traits: [PURE, UNIFORM, BY_TYPES],
                 format: concat!("$input ", $flags, " attr-dict `:` type($input) `to` type($result)"),
                 directives: [NON_NEGATIVE],
                 verify: $verify,

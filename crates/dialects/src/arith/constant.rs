@@ -9,7 +9,7 @@ op! {
     pub Constant = "arith.constant" {
         results: [result: One = Rule::TypeOfAttr("value")],
         attrs: [value: Attr],
-        traits: [PURE, UNIFORM, CONSTANT, DEFERS_CONSTANTS],
+        traits: [PURE, UNIFORM, CONSTANT, DEFERS_CONSTANTS, BY_TYPES],
         format: "attr-dict $value",
         verify: verify,
     }

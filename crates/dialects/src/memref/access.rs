@@ -20,7 +20,7 @@ op! {
         results: [result: One = Rule::Element("memref")],
         options: [nontemporal: bool, alignment: i64],
         // Invocations that read one address get one value, unless they race with a store.
-        traits: [READS, UNIFORM],
+        traits: [READS, UNIFORM, BY_TYPES],
         effects: [memref: READ],
         format: "$memref `[` $indices `]` custom<Clauses>() custom<Invariant>() attr-dict `:` type($memref)",
         directives: [CLAUSES, INVARIANT],
@@ -33,6 +33,7 @@ op! {
     pub Store = "memref.store" {
         operands: [value: One(Rule::Element("memref")), memref: One(MEMREF), indices: Many(INDEX)],
         options: [nontemporal: bool, alignment: i64],
+        traits: [BY_TYPES],
         effects: [memref: WRITE],
         format: "$value `,` $memref `[` $indices `]` custom<Clauses>() attr-dict `:` type($memref)",
         directives: [CLAUSES],

@@ -1,6 +1,7 @@
 //! The definition of an op: everything that the parser, printer, verifier and folder know about it.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Arity, AttrField, Effects, Field, IntRange, Link, RangeQuery, Slot, ViewKind};
 use crate::text::{Format, Parser, Printer};
@@ -131,8 +132,8 @@ pub struct OpDef {
     pub(crate) effects: Option<EffectsFn>,
     pub(crate) view: Option<(usize, ViewKind)>,
     pub(crate) range: Option<RangeFn>,
-    /// A hash of the name, by which a module remembers the kinds of op that it has made.
-    pub(crate) fingerprint: u16,
+    /// Its [`index`](Self::index), or 0 until that is first asked for.
+    index: AtomicUsize,
     tag: u32,
     variable_operands: u8,
     plan: OnceLock<Box<Plan>>,
@@ -143,16 +144,6 @@ pub(crate) struct Plan {
     pub operand_links: Vec<Option<(Link, Slot)>>,
     pub result_links: Vec<Option<(Link, Slot)>>,
     pub format: Option<Result<Format, String>>,
-}
-
-/// FNV-1a, folded to 16 bits.
-const fn fingerprint(name: &str) -> u16 {
-    let (mut hash, mut at) = (0x811C_9DC5u32, 0);
-    while at < name.len() {
-        hash = (hash ^ name.as_bytes()[at] as u32).wrapping_mul(0x0100_0193);
-        at += 1;
-    }
-    (hash ^ hash >> 16) as u16
 }
 
 macro_rules! setters {
@@ -192,7 +183,7 @@ impl OpDef {
             effects: None,
             view: None,
             range: None,
-            fingerprint: fingerprint(name),
+            index: AtomicUsize::new(0),
             tag: 0,
             variable_operands: 0,
             plan: OnceLock::new(),
@@ -279,6 +270,24 @@ impl OpDef {
     #[inline]
     pub fn tag(&self) -> u32 {
         self.tag
+    }
+
+    /// A small number that no other kind of op has, for side tables. It may differ from one run to the next.
+    #[doc(hidden)]
+    #[inline]
+    pub fn index(&self) -> usize {
+        match self.index.load(Ordering::Relaxed) {
+            0 => self.take_index(),
+            index => index,
+        }
+    }
+
+    #[cold]
+    fn take_index(&self) -> usize {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        let new = NEXT.fetch_add(1, Ordering::Relaxed);
+        // Another thread may have been first, and then its number holds.
+        self.index.compare_exchange(0, new, Ordering::Relaxed, Ordering::Relaxed).err().unwrap_or(new)
     }
 
     /// The declared attributes.

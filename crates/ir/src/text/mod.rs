@@ -31,13 +31,25 @@ fn starts_identifier(byte: u8) -> bool {
 
 #[inline]
 fn continues_identifier(byte: u8) -> bool {
-    const TABLE: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'.');
-            byte += 1;
-        }
-        table
-    };
+    const TABLE: [bool; 256] = alphanumeric_or(b"_$.");
     TABLE[usize::from(byte)]
+}
+
+/// Whether `byte` may be part of the name after a `%`, `^`, `#` or `!`.
+#[inline]
+fn continues_name(byte: u8) -> bool {
+    const TABLE: [bool; 256] = alphanumeric_or(b"_$.-");
+    TABLE[usize::from(byte)]
+}
+
+const fn alphanumeric_or(mut others: &[u8]) -> [bool; 256] {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
+        byte += 1;
+    }
+    while let [other, rest @ ..] = others {
+        (table[*other as usize], others) = (true, rest);
+    }
+    table
 }

@@ -7,8 +7,8 @@ use super::{check_fields, ends_unknown_op};
 use crate::memo::{Key, Memo};
 use crate::*;
 
-/// Returns the ops that have checks of their own to run.
-pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
+/// Returns the ops that have checks of their own to run, without those that are like an earlier one if `skips_alike`.
+pub(super) fn check(m: &Module, skips_alike: bool) -> Result<Vec<Op>> {
     let mut walk = Walk {
         m,
         open: Vec::new(),
@@ -16,7 +16,7 @@ pub(super) fn check(m: &Module) -> Result<Vec<Op>> {
         passed_in: vec![None; m.value_bound()],
         shown_to: vec![None; m.block_bound()],
         with_own_checks: Vec::with_capacity(128),
-        seen: Memo::new(m),
+        seen: if skips_alike { Memo::new(m) } else { Memo::default() },
     };
     walk.op(m.root())?;
     Ok(walk.with_own_checks)
@@ -183,7 +183,7 @@ impl Walk<'_> {
                 if !self.is_routine(op, horizon) {
                     self.op(op)?;
                 }
-                self.passed_in[m.results(op).indices()].fill(Some(block));
+                m.results(op).iter().for_each(|result| self.passed_in[result.index()] = Some(block));
             }
             self.shown_to[block.index()] = horizon.filter(|_| block == entry);
         }

@@ -125,23 +125,27 @@ impl<'a> Matcher<'a> {
         self,
         compute: impl for<'e> Fn([Num<'e>; N]) -> [Num<'e>; R],
     ) -> Outcome {
-        let results = self.results(self.op);
-        let (Ok(operands), true) = (<[Value; N]>::try_from(self.operands(self.op)), results.len() == R)
+        self.each_chunk(&compute)
+    }
+
+    /// All patterns with as many operands and results share this, so that it stays in the processor's cache.
+    #[inline(never)]
+    fn each_chunk<const N: usize, const R: usize>(
+        self,
+        compute: &dyn for<'e> Fn([Num<'e>; N]) -> [Num<'e>; R],
+    ) -> Outcome {
+        let (Ok(operands), Some(results)) =
+            (<[Value; N]>::try_from(self.operands(self.op)), self.results(self.op).to_array::<R>())
         else {
             return Err(format!("its pattern needs {N} operands and {R} results").into());
         };
-        let mut count = 1;
-        for value in operands.into_iter().chain(results) {
-            match self.chunks(self.type_of(value))?.count() {
-                1 => {}
-                own if count == 1 || own == count => count = own,
-                _ => return Err("its operands and results differ in shape".into()),
-            }
-        }
+        let is_scalar = |&value: &Value| self.profile().common_scalar(self.type_of(value)).is_some();
+        let are_scalars = operands.iter().all(is_scalar) && results.iter().all(is_scalar);
+        let count = if are_scalars { 1 } else { self.common_count(&operands, &results)? };
         self.emit(|e| {
             if count == 1 {
-                let computed = compute(operands.map(|operand| e.num(operand)));
-                return results.iter().zip(computed).for_each(|(result, num)| e.set(result, [num]));
+                let computed = compute(std::array::from_fn(|index| e.num(operands[index])));
+                return (0..R).for_each(|index| e.set_num(results[index], computed[index]));
             }
             let operands = operands.map(|operand| e.chunks(operand));
             let mut computed: [Nums; R] = std::array::from_fn(|_| Nums::new());
@@ -149,8 +153,21 @@ impl<'a> Matcher<'a> {
                 let nums = compute(operands.each_ref().map(|all| all[chunk % all.len()]));
                 computed.iter_mut().zip(nums).for_each(|(all, num)| all.push(num));
             }
-            results.iter().zip(computed).for_each(|(result, nums)| e.set(result, nums));
+            results.into_iter().zip(computed).for_each(|(result, nums)| e.set(result, nums));
         })
+    }
+
+    /// How many chunks the values have that have more than one, or else 1.
+    fn common_count(&self, operands: &[Value], results: &[Value]) -> Result<usize, NoMatch> {
+        let mut count = 1;
+        for &value in operands.iter().chain(results) {
+            match self.chunks(self.type_of(value))?.count() {
+                1 => {}
+                own if count == 1 || own == count => count = own,
+                _ => return Err("its operands and results differ in shape".into()),
+            }
+        }
+        Ok(count)
     }
 
     /// Commits, for a pattern that moves regions or [substitutes](Rewriter::substitute) other source ops.

@@ -128,16 +128,15 @@ impl<'e> Emitter<'e> {
     }
 
     /// Emits an op with one result.
-    #[inline]
+    #[inline(never)] // One copy of the builder serves every pattern.
     pub fn op(self, def: &'static OpDef, ty: Type, operands: &[Value], attrs: Attrs) -> Value {
-        self.build(|b| {
-            // The conversion has failed by then, and a pattern that is still running must not use up the memory.
-            if b.budget_left() == 0 {
-                return b.placeholder(ty);
-            }
-            let op = b.op(def, operands, &[ty], attrs);
-            b.result(op)
-        })
+        let mut rw = self.rw.borrow_mut();
+        // The conversion has failed by then, and a pattern that is still running must not use up the memory.
+        if rw.budget_left() == 0 {
+            return rw.placeholder(ty);
+        }
+        let op = rw.builder().op(def, operands, &[ty], attrs);
+        rw.result(op)
     }
 
     /// Emits any instruction from its operands in wire order. It interns attributes, so on a hot path keep those of

@@ -1,6 +1,6 @@
 //! From source values to [`Num`]s, and back.
 
-use spvlower_ir::{Block, Op, Type, Value, Values};
+use spvlower_ir::{Block, Module, Op, Type, Value, Values};
 
 use super::{Carried, Emitter};
 use crate::emit::{Num, Nums};
@@ -35,13 +35,13 @@ impl<'e> Emitter<'e> {
     }
 
     /// The source value `old`: a scalar, a complex number as two lanes, or a vector of up to four.
-    #[inline]
+    #[inline(never)] // Every pattern calls it.
     pub fn num(self, old: Value) -> Num<'e> {
         let common = self.rewrite(|rw| match rw.mapped(old)? {
-            &[value] => Some((self.profile.common_scalar(rw.type_of(old))?, value)),
+            &[value] => Num::in_module(self, rw, self.profile.common_scalar(rw.type_of(old))?, value),
             _ => None,
         });
-        common.map_or_else(|| self.only_chunk(old), |(element, value)| self.adopt(element, &[value]))
+        common.unwrap_or_else(|| self.only_chunk(old))
     }
 
     #[inline(never)]
@@ -93,6 +93,21 @@ impl<'e> Emitter<'e> {
     /// Gives the source value `old` its chunks.
     #[inline]
     pub fn set(self, old: Value, chunks: impl IntoIterator<Item = Num<'e>>) {
+        self.set_each(old, &mut chunks.into_iter());
+    }
+
+    /// [`set`](Self::set), for a value that is one chunk.
+    #[inline(never)] // Every pattern calls it.
+    pub(crate) fn set_num(self, old: Value, num: Num<'e>) {
+        let is_common = |m: &Module| self.profile.common_scalar(m.type_of(old)) == Some(num.element());
+        if num.lanes() == 1 && !self.profile.is_two_words(num.element()) && self.read(is_common) {
+            self.map_numbers(old, &[num.value()], num.element());
+        } else {
+            self.set(old, [num]);
+        }
+    }
+
+    fn set_each(self, old: Value, chunks: &mut dyn Iterator<Item = Num<'e>>) {
         let (wanted, mut count) = (self.chunks_of_value(old), 0);
         let mut values = Values::new();
         for num in chunks {
@@ -106,12 +121,20 @@ impl<'e> Emitter<'e> {
         if count != wanted.count() {
             self.refuse("its pattern gave a result of another shape");
         }
-        self.map(old, &values);
-        if let [new] = values[..]
-            && wanted.element() == self.index()
-        {
-            self.shared(|_, lowering| lowering.origins.insert(new, old));
-        }
+        self.map_numbers(old, &values, wanted.element());
+    }
+
+    /// [`map`](Self::map), for values that hold `element`s. An `index` keeps what is known of the source value.
+    #[inline(always)]
+    fn map_numbers(self, old: Value, values: &[Value], element: Element) {
+        self.rewrite(|rw| {
+            rw.map(old, values);
+            if let &[new] = values
+                && element == self.index()
+            {
+                rw.split().1.origins.insert(new, old);
+            }
+        });
     }
 
     /// Gives the source value `old` its elements, in row-major order.

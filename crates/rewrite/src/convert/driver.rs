@@ -82,6 +82,12 @@ impl<C: TypeConverter> Rewriter<'_, C> {
             }
             return self.state.converted.push(op);
         }
+        self.keep(op, legality, reasons);
+    }
+
+    /// Moves an op that no pattern has taken to the cursor, and converts what is under it.
+    #[inline(never)]
+    fn keep(&mut self, op: Op, legality: Legality, reasons: Vec<NoMatch>) {
         if legality == Legality::Illegal {
             self.report(op, reasons);
         }
@@ -95,7 +101,12 @@ impl<C: TypeConverter> Rewriter<'_, C> {
     #[inline]
     fn try_patterns(&mut self, op: Op, reasons: &mut Vec<NoMatch>) -> bool {
         let patterns = self.patterns.index.get(self.m.def(op));
-        if patterns.len() == 0 || self.check_types(op).map_err(|reason| reasons.push(reason)).is_err() {
+        if patterns.len() == 0 {
+            return false;
+        } else if !self.has_converted_types(op)
+            && let Err(reason) = self.check_types(op)
+        {
+            reasons.push(reason);
             return false;
         }
         let (cursor, location) = (self.state.cursor, self.state.location);
@@ -115,7 +126,15 @@ impl<C: TypeConverter> Rewriter<'_, C> {
         matched
     }
 
+    /// Whether [`check_types`](Self::check_types) is sure to pass, as it is for nearly every op.
     #[inline]
+    fn has_converted_types(&self, op: Op) -> bool {
+        let (m, State { values, types, .. }) = (&*self.m, &*self.state);
+        m.operands(op).iter().all(|&operand| values.get(operand).is_some())
+            && m.results(op).iter().all(|result| types.has(m.type_of(result)))
+    }
+
+    #[inline(never)]
     fn check_types(&mut self, op: Op) -> Result<(), NoMatch> {
         for index in 0..self.m.operands(op).len() {
             let operand = self.m.operands(op)[index];

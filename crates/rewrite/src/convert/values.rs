@@ -1,7 +1,7 @@
 //! What stands for each converted value and type.
 
 use spvlower_ir::builtin::UnrealizedCast;
-use spvlower_ir::{Builder, Module, Type, Types, Use, Value, Values};
+use spvlower_ir::{Builder, Module, SideTable, Type, Types, Use, Value, Values};
 
 use super::TypeConverter;
 use crate::NoMatch;
@@ -17,7 +17,7 @@ enum Entry {
 
 #[derive(Default)]
 pub(super) struct ValueMap {
-    by_value: Vec<Entry>,
+    by_value: SideTable<Entry>,
     lists: Vec<Values>,
     mapped: Vec<Value>,
 }
@@ -48,16 +48,13 @@ impl ValueMap {
     /// Removes what stands for `old`, if that is a list.
     pub fn take_list(&mut self, old: Value) -> Option<Values> {
         let Entry::Many(list) = *self.by_value.get(old.index())? else { return None };
-        self.by_value[old.index()] = Entry::Unmapped;
+        *self.by_value.entry(old.index()) = Entry::Unmapped;
         Some(std::mem::take(&mut self.lists[list as usize]))
     }
 
     #[inline]
     fn set(&mut self, old: Value, entry: Entry) {
-        if old.index() >= self.by_value.len() {
-            self.by_value.resize(old.index() + 1, Entry::Unmapped);
-        }
-        self.by_value[old.index()] = entry;
+        *self.by_value.entry(old.index()) = entry;
         self.mapped.push(old);
     }
 
@@ -81,9 +78,15 @@ impl ValueMap {
 
 /// The type converter's answers, by type.
 #[derive(Default)]
-pub(super) struct TypeMap(Vec<Option<Result<Types, NoMatch>>>);
+pub(super) struct TypeMap(SideTable<Option<Result<Types, NoMatch>>>);
 
 impl TypeMap {
+    /// Whether `ty` has been converted.
+    #[inline]
+    pub fn has(&self, ty: Type) -> bool {
+        matches!(self.0.get(ty.index()), Some(Some(Ok(_))))
+    }
+
     #[inline]
     pub fn get(
         &mut self,
@@ -91,10 +94,8 @@ impl TypeMap {
         converter: &mut impl TypeConverter,
         ty: Type,
     ) -> Result<&[Type], NoMatch> {
-        if ty.index() >= self.0.len() {
-            self.0.resize(ty.index() + 1, None);
-        }
-        self.0[ty.index()]
+        self.0
+            .entry(ty.index())
             .get_or_insert_with(|| converter.convert_type(m, ty))
             .as_deref()
             .map_err(Clone::clone)

@@ -93,6 +93,18 @@ pub(crate) enum Yields {
     Value,
 }
 
+impl Yields {
+    /// The words that the result takes: its type and its id.
+    #[inline]
+    pub const fn words(self) -> usize {
+        match self {
+            Self::Nothing => 0,
+            Self::Id => 1,
+            Self::Value => 2,
+        }
+    }
+}
+
 /// One instruction of the core or of an extended set.
 #[derive(Debug)]
 pub(crate) struct Instruction {

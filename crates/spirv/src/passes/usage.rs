@@ -34,8 +34,9 @@ impl Usages {
     /// Walks each function of `module` once.
     pub fn new(m: &Module, module: ModuleOp) -> Self {
         let functions = module.ops(m).filter_map(|op| m.cast::<Func>(op));
+        let widths: Vec<u32> = m.all_types().map(|ty| float_width(m, ty)).collect();
         let direct: Vec<_> =
-            functions.map(|function| (function.sym_name(m).0, Usage::of(m, function))).collect();
+            functions.map(|function| (function.sym_name(m).0, Usage::of(m, function, &widths))).collect();
         let called = direct.iter().flat_map(|(_, usage)| &usage.callees).copied().collect();
         let mut pending: Vec<_> = direct.iter().map(|&(name, _)| (name, false)).collect();
         let mut usages = Usages { summaries: direct.into_iter().collect(), called };
@@ -92,7 +93,8 @@ impl Usage {
         self.float_widths |= other.float_widths;
     }
 
-    fn of(m: &Module, function: Func) -> Self {
+    /// `widths` has the [`float_width`] of each type.
+    fn of(m: &Module, function: Func, widths: &[u32]) -> Self {
         let mut usage = Usage::default();
         for op in m.walk(function.op()) {
             if let Some(address) = m.cast::<AddressOf>(op) {
@@ -100,7 +102,7 @@ impl Usage {
             } else if let Some(call) = m.cast::<FunctionCall>(op) {
                 usage.callees.insert(call.callee(m).0);
             }
-            usage.float_widths |= m.results(op).get(0).map_or(0, |result| float_width(m, m.type_of(result)));
+            usage.float_widths |= m.results(op).get(0).map_or(0, |result| widths[m.type_of(result).index()]);
         }
         usage
     }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use spvlower_ir::{Error, Location, Result};
 
-use crate::grammar::{Instruction, Yields};
+use crate::grammar::Instruction;
 use crate::write::MAGIC;
 use crate::{Opcode, Version};
 
@@ -33,22 +33,13 @@ impl Inst<'_> {
     /// The offset of the next instruction.
     #[inline]
     pub fn end(self) -> usize {
-        self.at + 1 + result_words(self.info) + self.operands.len()
+        self.at + 1 + self.info.yields.words() + self.operands.len()
     }
 }
 
 impl fmt::Display for Inst<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Op{:?}", self.opcode)
-    }
-}
-
-#[inline]
-fn result_words(instruction: &Instruction) -> usize {
-    match instruction.yields {
-        Yields::Nothing => 0,
-        Yields::Id => 1,
-        Yields::Value => 2,
     }
 }
 
@@ -102,7 +93,7 @@ impl<'f> Binary<'f> {
             return Err(self.error(at, format!("{number} is no known opcode")));
         };
         let words = self.words.get(at + 1..at + length);
-        let (ty, id, operands) = match words.and_then(|words| words.split_at_checked(result_words(info))) {
+        let (ty, id, operands) = match words.and_then(|words| words.split_at_checked(info.yields.words())) {
             Some((&[ty, id], operands)) => (ty, id, operands),
             Some((&[id], operands)) => (0, id, operands),
             Some((_, operands)) => (0, 0, operands),

@@ -113,8 +113,8 @@ impl<'b> Reader<'b> {
     fn new(binary: &'b Binary<'b>, options: ReadOptions) -> Self {
         let mut m = Module::new();
         m.set_binary_source(binary.file);
-        // An instruction has about five words.
-        m.reserve(binary.words.len() / 5);
+        // An instruction has four or five words, and functions repeat the constants that they use.
+        m.reserve(binary.words.len() / 3);
         m.set_nesting_limit(options.nesting_limit);
         let module = ModuleOp::create(&mut m.builder(), AddressingModel::Logical, MemoryModel::Simple);
         m.set_root(module.op());

@@ -14,6 +14,11 @@ use crate::{Decoration, Opcode, Version};
 pub(super) struct Notes(Vec<(Opcode, Words)>);
 
 impl Notes {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn push(&mut self, decoration: Decoration, value: u32) {
         self.0.push((Opcode::Decorate, Words::from_slice(&[decoration as u32, value])));
     }

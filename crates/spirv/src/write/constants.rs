@@ -25,7 +25,7 @@ pub(super) struct Constants {
 }
 
 impl Writer<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> Written<Id> {
         match self.values[value.index()] {
             0 => self.first_mention(value),
@@ -36,12 +36,14 @@ impl Writer<'_> {
     /// The id of a value that an instruction is about to define.
     #[inline]
     pub(super) fn define(&mut self, value: Value) -> Id {
-        if self.values[value.index()] == 0 {
-            self.values[value.index()] = self.fresh();
+        let id = &mut self.values[value.index()];
+        if *id == 0 {
+            (*id, self.bound) = (self.bound, self.bound + 1);
         }
-        self.values[value.index()]
+        *id
     }
 
+    #[inline(never)]
     fn first_mention(&mut self, value: Value) -> Written<Id> {
         let m = self.m;
         let id = match m.producer(value) {

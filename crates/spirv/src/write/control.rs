@@ -121,7 +121,9 @@ impl<'m> Writer<'m> {
             heads = None;
         }
         for op in m.ops(block) {
-            if m.is::<Selection>(op) || m.is::<Loop>(op) {
+            if self.repeat_instruction(op).map_err(|why| writer_error(m, op, why))? || m.is::<Constant>(op) {
+                continue;
+            } else if m.is::<Selection>(op) || m.is::<Loop>(op) {
                 self.construct(op)?;
                 continue;
             }

@@ -125,7 +125,7 @@ impl Writer<'_> {
     }
 
     /// Writes an op that has no region and no successor.
-    #[inline]
+    #[inline(never)]
     pub(super) fn simple_op(&mut self, op: Op) -> Written {
         let m = self.m;
         match generic_instruction(m.def(op)) {
@@ -203,7 +203,7 @@ impl Writer<'_> {
     }
 
     /// Puts the location of `op` in force, if lines are wanted.
-    #[inline]
+    #[inline(always)]
     pub(super) fn line(&mut self, op: Op) -> Written {
         if self.options.lines { self.change_line(op) } else { Ok(()) }
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spvlower_ir::{AttrKind, Attrs, Op, Type};
+use spvlower_ir::{AttrKind, Attrs, Op, SideTable, Type};
 
 use super::annotations::Notes;
 use super::section::{Words, first_word, string};
@@ -15,74 +15,92 @@ use crate::Opcode;
 use crate::grammar::{Instruction, Set, Yields};
 use crate::items::{self, Item};
 
-const SLOTS: usize = 128;
-
 /// An instruction without its result and the op's operands.
 struct Template {
-    tag: u32,
+    instruction: &'static Instruction,
     attrs: Attrs,
-    opcode: u16,
+    /// Its length and its opcode.
+    first_word: u32,
     /// The words after the result, with a gap for each of the op's operands.
     words: Words,
     /// Where each operand goes.
     gaps: SmallVec<[usize; 4]>,
     notes: Notes,
+    /// Whether its words are just the op's operands, as most are.
+    is_plain: bool,
     /// Whether what it needs of the target depends on the op's types.
     depends_on_types: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Templates {
-    /// The one that was used last, in a slot that its instruction shares with a few others.
-    recent: [Option<Rc<Template>>; SLOTS],
-    /// By instruction, attributes and number of operands.
-    all: FxHashMap<(u32, Attrs, usize), Rc<Template>>,
-}
-
-impl Default for Templates {
-    fn default() -> Self {
-        Templates { recent: [const { None }; SLOTS], all: FxHashMap::default() }
-    }
+    /// By kind of op, the one that was used last.
+    recent: SideTable<Option<Rc<Template>>>,
+    /// By kind of op, attributes and number of operands.
+    all: FxHashMap<(usize, Attrs, usize), Rc<Template>>,
 }
 
 impl Writer<'_> {
-    #[inline]
-    pub(super) fn instruction(&mut self, op: Op, instruction: &'static Instruction) -> Written {
-        let (m, operands) = (self.m, self.m.operands(op));
-        let key = (m.def(op).tag(), m.attrs_of(op), operands.len());
-        let slot = key.0 as usize % SLOTS;
-        let template = match self.templates.recent[slot].take() {
-            Some(recent) if (recent.tag, recent.attrs, recent.gaps.len()) == key => recent,
-            _ => self.template(op, instruction)?,
-        };
-        let result = m.results(op).get(0);
-        let start = self.body.code.0.len();
-        self.body.code.0.push(0);
-        if instruction.yields == Yields::Value {
-            let ty = self.ty(result.map_or(Type::NONE, |result| m.type_of(result)))?;
-            self.body.code.0.push(ty);
+    /// Writes `op` if it is like the last of its kind, and says whether it is.
+    #[inline(always)]
+    pub(super) fn repeat_instruction(&mut self, op: Op) -> Written<bool> {
+        let m = self.m;
+        let Some(Some(recent)) = self.templates.recent.get(m.def(op).index()) else { return Ok(false) };
+        if recent.attrs != m.attrs_of(op) || recent.gaps.len() != m.operands(op).len() {
+            return Ok(false);
         }
-        if instruction.yields != Yields::Nothing {
+        let template = Rc::clone(recent);
+        self.line(op)?;
+        self.fill_in(&template, op).map(|()| true)
+    }
+
+    #[inline(never)]
+    pub(super) fn instruction(&mut self, op: Op, instruction: &'static Instruction) -> Written {
+        let (template, start) = (self.template(op, instruction)?, self.body.code.0.len());
+        self.fill_in(&template, op)?;
+        if instruction.is(Opcode::CopyLogical) || instruction.is(Opcode::GenericCastToPtrExplicit) {
+            return self.mend(op, instruction, start);
+        }
+        *self.templates.recent.entry(self.m.def(op).index()) = Some(template);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn fill_in(&mut self, template: &Template, op: Op) -> Written {
+        let (m, yields) = (self.m, template.instruction.yields);
+        let (operands, result) = (m.operands(op), m.results(op).get(0));
+        if yields == Yields::Nothing {
+            self.body.code.0.push(template.first_word);
+        } else {
+            let ty = result.map_or(Type::NONE, |result| m.type_of(result));
+            let ty = (yields == Yields::Value).then(|| self.ty(ty)).transpose()?;
             let id = match result {
                 Some(result) => self.define(result),
                 None => self.fresh(),
             };
-            self.body.code.0.push(id);
-            self.out.annotate(id, &template.notes)?;
+            match ty {
+                Some(ty) => self.body.code.0.extend([template.first_word, ty, id]),
+                None => self.body.code.0.extend([template.first_word, id]),
+            }
+            if !template.notes.is_empty() {
+                self.out.annotate(id, &template.notes)?;
+            }
         }
-        let first = self.body.code.0.len();
-        self.body.code.0.extend_from_slice(&template.words);
-        for (&gap, &operand) in template.gaps.iter().zip(operands) {
-            self.body.code.0[first + gap] = self.value(operand)?;
+        if template.is_plain {
+            for &operand in operands {
+                let id = self.value(operand)?;
+                self.body.code.0.push(id);
+            }
+        } else {
+            let first = self.body.code.0.len();
+            self.body.code.0.extend_from_slice(&template.words);
+            for (&gap, &operand) in template.gaps.iter().zip(operands) {
+                self.body.code.0[first + gap] = self.value(operand)?;
+            }
         }
-        let code = &mut self.body.code.0;
-        code[start] = first_word(template.opcode, code.len() - start)?;
         if template.depends_on_types || self.narrow.is_undecided() {
-            self.need_for_types(op, instruction)?;
+            self.need_for_types(op, template.instruction)?;
         }
-        if instruction.is(Opcode::CopyLogical) || instruction.is(Opcode::GenericCastToPtrExplicit) {
-            return self.mend(op, instruction, start);
-        }
-        self.templates.recent[slot] = Some(template);
         Ok(())
     }
 
@@ -105,7 +123,7 @@ impl Writer<'_> {
 
     fn template(&mut self, op: Op, instruction: &'static Instruction) -> Written<Rc<Template>> {
         let (m, attrs) = (self.m, self.m.attrs_of(op));
-        let key = (m.def(op).tag(), attrs, m.operands(op).len());
+        let key = (m.def(op).index(), attrs, m.operands(op).len());
         if let Some(template) = self.templates.all.get(&key) {
             return Ok(template.clone());
         }
@@ -120,7 +138,18 @@ impl Writer<'_> {
         let depends_on_types = self.need_for_operands(instruction, &items)?;
         let notes = self.notes(attrs, Some(instruction), None)?;
         let opcode = if instruction.set == Set::Core { instruction.opcode } else { Opcode::ExtInst as u16 };
-        let template = Rc::new(Template { tag: key.0, attrs, opcode, words, gaps, notes, depends_on_types });
+        let first_word = first_word(opcode, 1 + instruction.yields.words() + words.len())?;
+        let is_plain = gaps.len() == words.len() && gaps.len() == m.operands(op).len();
+        let template = Rc::new(Template {
+            instruction,
+            attrs,
+            first_word,
+            words,
+            gaps,
+            notes,
+            is_plain,
+            depends_on_types,
+        });
         self.templates.all.insert(key, template.clone());
         Ok(template)
     }

@@ -168,7 +168,7 @@ impl<'m> Writer<'m> {
             out: Sections {
                 decorations: Section::with_capacity(256),
                 globals: Section::with_capacity(256),
-                functions: Section::with_capacity(2 * m.op_bound()),
+                functions: Section::with_capacity(4 * m.op_bound()),
                 ..Sections::default()
             },
             values: vec![0; m.value_bound()],

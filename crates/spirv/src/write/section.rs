@@ -16,7 +16,9 @@ pub(super) struct Section(pub Vec<u32>);
 
 impl Section {
     pub fn with_capacity(words: usize) -> Self {
-        Self(Vec::with_capacity(words))
+        let mut section = Self::default();
+        spvlower_ir::reserve(&mut section.0, words);
+        section
     }
 
     /// Appends an instruction that is known to be short.

@@ -2,7 +2,7 @@
 
 use memchr::{memchr2, memchr3};
 
-use crate::text::{continues_identifier, starts_identifier};
+use crate::text::{continues_identifier, continues_name, starts_identifier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -111,7 +111,7 @@ impl<'s> Lexer<'s> {
     }
 
     fn named(self, start: usize) -> (Kind, usize) {
-        let end = self.scan(start + 1, |byte| continues_identifier(byte) || byte == b'-');
+        let end = self.scan(start + 1, continues_name);
         // The dash of an arrow is no part of the name before it.
         let end = end - usize::from(self.byte(end) == b'>' && self.byte(end - 1) == b'-');
         match self.byte(start) {

@@ -80,6 +80,7 @@ impl Registry {
         let source = Source::new(file, Some(text.into()), options.first_line);
         let mut m = Module::new();
         m.set_nesting_limit(options.nesting_limit);
+        m.reserve(expected_ops(source.text.as_deref().unwrap_or_default()));
         m.locations.source = Some(Arc::clone(&source));
         m.kept.source = Some(Arc::clone(&source));
         let parser = Parser::new(m, self, source.text.as_deref().unwrap_or_default(), options);
@@ -87,6 +88,15 @@ impl Registry {
         module.verify()?;
         Ok(module)
     }
+}
+
+/// About how many ops `text` has, with those that it is lowered to. Room that is never used is never touched.
+fn expected_ops(text: &str) -> usize {
+    /// A text longer than this is mostly weights.
+    const COUNTED_BYTES: usize = 1 << 24;
+    const LEAST_BYTES_PER_OP: usize = 24;
+    let counted = &text.as_bytes()[..text.len().min(COUNTED_BYTES)];
+    3 * memchr::memchr_iter(b'\n', counted).count().min(counted.len() / LEAST_BYTES_PER_OP)
 }
 
 /// Reads text into a module.
@@ -109,7 +119,7 @@ pub struct Parser<'s> {
     has_sought_resources: bool,
     values: scope::ValueScope<'s>,
     blocks: Vec<scope::BlockScope<'s>>,
-    lines: lines::Lines<'s>,
+    lines: lines::Lines,
     /// Where the op that is being parsed starts, and its traits.
     current: (usize, Traits),
     survey: extent::Survey,

@@ -15,21 +15,18 @@ fn count(names: &ResultNames<'_>) -> usize {
 }
 
 impl<'s> Parser<'s> {
+    #[inline]
     pub(super) fn operation(&mut self, cursor: Cursor) -> Result<()> {
-        let names = self.result_names()?;
-        let start = self.at;
-        let line = self.line();
-        if let Some(op) = line.as_ref().and_then(|line| self.repeat_line(line)) {
-            self.m.attach(op, cursor);
-            return self.name_results(op, &names);
+        if self.repeat_line(cursor)? {
+            return Ok(());
         }
-        let op = self.new_operation(cursor, &names, start)?;
-        line.inspect(|line| self.learn_line(line, start, op));
-        Ok(())
+        self.new_operation(cursor)
     }
 
     #[inline(never)]
-    fn new_operation(&mut self, cursor: Cursor, names: &ResultNames<'s>, start: usize) -> Result<Op> {
+    fn new_operation(&mut self, cursor: Cursor) -> Result<()> {
+        let names = &self.result_names()?;
+        let start = self.at;
         let is_generic = self.byte() == b'"';
         let mut state = if is_generic { self.generic_name()? } else { OpState::new(self.custom_name()?) };
         let def = state.def();
@@ -178,12 +175,13 @@ impl<'s> Parser<'s> {
         cursor: Cursor,
         names: &ResultNames<'s>,
         start: usize,
-    ) -> Result<Op> {
+    ) -> Result<()> {
         let op = state.create(&mut self.m, Loc::at(start));
         self.m.attach(op, cursor);
         self.name_results(op, names)?;
         self.trailing_location(Some(op))?;
-        Ok(op)
+        self.learn_line(start, op);
+        Ok(())
     }
 
     #[inline]
@@ -197,7 +195,7 @@ impl<'s> Parser<'s> {
         }
         let mut first = 0;
         for &(name, at, count) in names {
-            self.define(name, at, results.slice(first..first + count as usize))?;
+            self.define(name.into(), at, results.slice(first..first + count as usize))?;
             first += count as usize;
         }
         Ok(())

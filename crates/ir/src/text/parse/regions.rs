@@ -142,6 +142,6 @@ impl<'s> Parser<'s> {
 
     fn define_argument(&mut self, block: Block, argument: Argument<'s>) -> Result<()> {
         let value = self.m.add_arg(block, argument.ty);
-        self.define(argument.name, argument.at, ValueRange { start: value.index() as u32, len: 1 })
+        self.define(argument.name.into(), argument.at, ValueRange { start: value.index() as u32, len: 1 })
     }
 }

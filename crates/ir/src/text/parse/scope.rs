@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Parser;
-use super::names::Names;
+use super::names::{Key, Names};
 use crate::*;
 
 /// The values of one isolated op.
@@ -20,7 +20,7 @@ pub(super) struct ValueScope<'s> {
     /// The innermost open region of an op whose syntax is not known, or 0.
     unknown_region: u32,
     /// What names stood for before such a region defined them again, as it may if its op is isolated from above.
-    shadowed: Vec<(&'s str, (ValueRange, u32))>,
+    shadowed: Vec<(Key<'s>, (ValueRange, u32))>,
     /// How many names the last function in it had. Functions tend to be alike, so the next starts with that room.
     last_inner_size: usize,
 }
@@ -96,8 +96,8 @@ impl<'s> ValueScope<'s> {
     }
 
     /// The values that `name` stands for here.
-    #[inline]
-    pub fn visible(&self, name: &str) -> Option<ValueRange> {
+    #[inline(always)]
+    pub fn visible(&self, name: Key<'_>) -> Option<ValueRange> {
         self.defined.get(name).filter(|&(_, region)| self.is_open[region as usize]).map(|(values, _)| values)
     }
 
@@ -120,7 +120,7 @@ impl<'s> Parser<'s> {
         let name = self.sigil_name()?;
         let has_number = self.byte() == b'#' && self.byte_at(self.at + 1).is_ascii_digit();
         let number = if has_number && self.eat("#") { self.integer()? } else { 0 };
-        match self.values.visible(name) {
+        match self.values.visible(name.into()) {
             Some(values) => values.get(number).ok_or_else(|| self.no_such_result(start, name, number)),
             None => Ok(self.await_value(name, number, start)),
         }
@@ -215,17 +215,17 @@ impl<'s> Parser<'s> {
         Ok(values)
     }
 
-    #[inline]
-    pub(super) fn define(&mut self, name: &'s str, at: usize, values: ValueRange) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn define(&mut self, name: Key<'s>, at: usize, values: ValueRange) -> Result<()> {
         let scope = &mut self.values;
         let earlier = scope.defined.insert(name, (values, scope.region));
         if let Some(earlier) = earlier.filter(|&(_, region)| scope.is_open[region as usize]) {
             if earlier.1 >= scope.unknown_region {
-                return Err(self.error_at(at, format!("`%{name}` is defined twice")));
+                return Err(self.error_at(at, format!("`%{}` is defined twice", name.text())));
             }
             scope.shadowed.push((name, earlier));
         }
-        if scope.awaited.is_empty() { Ok(()) } else { self.resolve_awaited(name, values) }
+        if scope.awaited.is_empty() { Ok(()) } else { self.resolve_awaited(name.text(), values) }
     }
 
     fn resolve_awaited(&mut self, name: &'s str, values: ValueRange) -> Result<()> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Parser;
 use crate::def::EnumDef;
-use crate::text::{continues_identifier, starts_identifier};
+use crate::text::{continues_identifier, continues_name, starts_identifier};
 use crate::*;
 
 /// A numeric literal, before its type is known.
@@ -111,7 +111,7 @@ impl<'s> Parser<'s> {
     /// Where the name after the `%`, `^`, `#` or `!` at the position ends.
     #[inline]
     pub(super) fn sigil_name_end(&self) -> Result<usize> {
-        let end = self.scan(self.at + 1, |byte| continues_identifier(byte) || byte == b'-');
+        let end = self.scan(self.at + 1, continues_name);
         // The dash of an arrow is no part of the name before it.
         let end = end - usize::from(self.byte_at(end) == b'>' && self.byte_at(end - 1) == b'-');
         if end > self.at + 1 { Ok(end) } else { Err(self.error("expected a name after this")) }

@@ -179,7 +179,7 @@ impl<'s> Parser<'s> {
             self.shadow_results(scan, token);
         }
         let (name, number) = split_value(self.lexer().text(token));
-        let outer = self.values.visible(name).filter(|_| !scan.shadowed.contains(name));
+        let outer = self.values.visible(name.into()).filter(|_| !scan.shadowed.contains(name));
         let hole = match outer.and_then(|values| values.get(number)) {
             Some(value) => add_operand(state, value),
             None => Hole::Local(scan.local(name, token.start)),
@@ -193,7 +193,7 @@ impl<'s> Parser<'s> {
         let names = tokens.take_while(|token| !matches!(token.kind, Kind::Joiner(b'=') | Kind::End));
         for token in names.filter(|token| token.kind == Kind::Value) {
             let (name, _) = split_value(lexer.text(token));
-            if self.values.visible(name).is_some() && scan.shadowed.insert(name) {
+            if self.values.visible(name.into()).is_some() && scan.shadowed.insert(name) {
                 scan.shadow_order.push(name);
             }
         }

@@ -8,6 +8,8 @@ use crate::memo::{Key, Memo};
 use crate::*;
 
 const PIECE_BYTES: usize = 32;
+/// Longer text is a constant that is unlikely to come again.
+const LONGEST: usize = 1024;
 
 /// Some of an op's text, and the position of the operand that follows it.
 #[derive(Clone)]
@@ -49,7 +51,7 @@ impl Printer<'_> {
         let (mut template, mut copied) = (Vec::new(), self.out.len());
         self.templates.named = Some(SmallVec::new());
         self.spell(op);
-        for (value, range) in self.templates.named.take()? {
+        for (value, range) in self.templates.named.take().filter(|_| self.out.len() - copied <= LONGEST)? {
             let mut positions = (0..).zip(self.m.operands(op)).filter(|operand| *operand.1 == value);
             let (position, _) = positions.next().filter(|_| positions.next().is_none())?;
             append(&mut template, &self.out[copied..range.start], Some(position));

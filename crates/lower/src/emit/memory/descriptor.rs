@@ -156,9 +156,10 @@ impl<'e> MemRef<'e> {
             }
             _ => {
                 // The last index is added apart, so that a constant one stays in sight.
-                let zero = self.shift.like(0);
+                let (mut dimensions, zero) = (indices.zip(&self.sizes), self.shift.like(0));
+                let first = dimensions.next().map_or(zero, |(index, _)| index);
                 let step = |(rows, index), (next, &size)| ((rows + index) * size, next);
-                let (rows, column): (Num<'e>, Num<'e>) = indices.zip(&self.sizes).fold((zero, zero), step);
+                let (rows, column): (Num<'e>, Num<'e>) = dimensions.fold((zero, first), step);
                 start.plus(rows).plus(column)
             }
         };

@@ -22,7 +22,10 @@ impl<'e> Position<'e> {
     pub fn plus(self, count: Num<'e>) -> Self {
         match count.as_bits() {
             Some(bits) => self.step(sign_extend(bits as i64, count.width())),
-            None => Self { index: self.index * self.scale + count, scale: 1, ..self },
+            None if self.index.as_bits() == Some(0) && count.ty() == self.index.ty() => {
+                Self { index: count, scale: 1, ..self }
+            }
+            None => Self { index: self.multiplied().index + count, scale: 1, ..self },
         }
     }
 
@@ -39,12 +42,13 @@ impl<'e> Position<'e> {
     /// The same position, with the product emitted, so that steps from it share that.
     #[inline]
     pub fn multiplied(self) -> Self {
-        Self { index: self.index * self.scale, scale: 1, ..self }
+        if self.scale == 1 { self } else { Self { index: self.index * self.scale, scale: 1, ..self } }
     }
 
     #[inline]
     pub fn value(self) -> Num<'e> {
-        self.index * self.scale + self.extra
+        let product = self.multiplied().index;
+        if self.extra == 0 { product } else { product + self.extra }
     }
 
     /// The group of `size` that it is in and its place there, if that place is the same on every run. `size` is a

@@ -82,6 +82,17 @@ impl<'e> Num<'e> {
         }
     }
 
+    /// [`Emitter::adopt`], for a scalar in one value and a caller that has the module at hand.
+    #[inline(always)]
+    pub(crate) fn in_module(e: Emitter<'e>, m: &Module, element: Element, value: Value) -> Option<Self> {
+        let ty = element.into();
+        match splat_bits(m, value).and_then(|held| e.source_bits(element, held)) {
+            _ if e.profile.is_two_words(element) => None,
+            Some(bits) => Some(e.constant_bits(ty, bits)),
+            None => Some(Self { e, ty, held: Held::One(value) }),
+        }
+    }
+
     /// The emitter that it was made with.
     #[inline]
     pub fn emitter(self) -> Emitter<'e> {
@@ -205,12 +216,14 @@ impl<'e> Num<'e> {
     }
 
     /// This number and `other`, with one type.
-    #[inline]
+    #[inline(always)]
     fn paired(self, other: impl IntoNum<'e>) -> (Self, Self) {
         let other = other.into_num(self);
-        if self.ty == other.ty {
-            return (self, other);
-        }
+        if self.ty == other.ty { (self, other) } else { self.paired_with_unlike(other) }
+    }
+
+    #[inline(never)]
+    fn paired_with_unlike(self, other: Self) -> (Self, Self) {
         if self.element() != other.element() {
             return (self, self.e.misused(self.ty, "mixed numbers of two types"));
         }
@@ -252,7 +265,7 @@ impl<'e> Num<'e> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn splat_bits(m: &Module, value: Value) -> Option<u64> {
     match *m.attr_kind(m.constant(value)?) {
         AttrKind::Int(_, bits) => Some(bits as u64),

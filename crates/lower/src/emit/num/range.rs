@@ -4,7 +4,7 @@
 use spvlower_dialects::arith::{self, Overflow};
 use spvlower_dialects::eval::IntOp;
 use spvlower_ir::def::IntRange;
-use spvlower_ir::{Module, Type, Value, sign_extend};
+use spvlower_ir::{Module, SideTable, Type, Value, sign_extend};
 use spvlower_spirv::{Opcode, opcode_of};
 
 use super::Num;
@@ -15,16 +15,13 @@ const SEARCH_DEPTH: u32 = 12;
 
 /// By SPIR-V value, the source integer that it stands for.
 #[derive(Default)]
-pub(crate) struct Origins(Vec<Option<Value>>);
+pub(crate) struct Origins(SideTable<Option<Value>>);
 
 impl Origins {
     #[inline]
     pub fn insert(&mut self, new: Value, old: Value) {
-        if self.0.len() <= new.index() {
-            self.0.resize(2 * new.index() + 1, None);
-        }
         // The first is where it is defined. A later one may be known better, but only where that stands.
-        self.0[new.index()].get_or_insert(old);
+        self.0.entry(new.index()).get_or_insert(old);
     }
 }
 

@@ -21,6 +21,9 @@ pass! {
 }
 
 fn run(m: &mut Module, root: Op) -> Result<()> {
+    if !m.may_have_many_blocks() && !m.may_have(&[ub::Unreachable::DEF]) {
+        return Ok(());
+    }
     let needs_lifting = |&op: &Op| match m.regions(op) {
         &[region] if is_function(m, op) || m.is::<scf::ExecuteRegion>(op) || m.is::<gpu::AllReduce>(op) => {
             let end = m.entry(region).and_then(|entry| m.last_op(entry));

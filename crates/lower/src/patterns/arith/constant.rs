@@ -19,6 +19,9 @@ pub(crate) fn lower_constant(op: Op, m: Matcher<'_>) -> Outcome {
     let bits = m.constant(result).and_then(|value| m.as_elements(value)).ok_or(NOT_DENSE)?;
     let chunks = m.chunks(ty)?;
     m.emit(|e| {
+        if let (&[splat], 1) = (&bits[..], chunks.count()) {
+            return e.set_num(result, e.constant_bits(chunks.get(0), splat));
+        }
         let mut rest = &bits[..];
         let chunk = |ty: NumType| match bits[..] {
             [splat] => e.constant_bits(ty, splat),

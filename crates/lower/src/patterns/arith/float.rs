@@ -81,13 +81,19 @@ fn sum(op: Op, m: Matcher<'_>, subtracts: bool) -> Outcome {
     let operands = [product.lhs(&m), product.rhs(&m), terms[1 - side]];
     // Negation is exact, so it may move from the product to a factor.
     m.emit(|e| {
-        let [factors, others, addends] = operands.map(|operand| e.chunks(operand));
-        let fuse = |chunk: usize| match (subtracts, side, factors[chunk], others[chunk], addends[chunk]) {
-            (false, _, a, b, c) => a.fused(b, c),
-            (true, 0, a, b, c) => a.fused(b, -c),
-            (true, _, a, b, c) => (-a).fused(b, c),
+        let fuse = |[a, b, c]: [_; 3]| match (subtracts, side) {
+            (false, _) => Num::fused(a, b, c),
+            (true, 0) => a.fused(b, -c),
+            (true, _) => (-a).fused(b, c),
         };
-        e.set(result, (0..factors.len()).map(fuse));
+        let chunks = e.chunks_of(e.read(|m| m.type_of(result)));
+        match chunks.count() {
+            1 => e.set_num(result, fuse(operands.map(|operand| e.num(operand)))),
+            count => {
+                let all = operands.map(|operand| e.chunks(operand));
+                e.set(result, (0..count).map(|chunk| fuse(all.each_ref().map(|own| own[chunk]))));
+            }
+        }
     })
 }
 

@@ -22,7 +22,7 @@ fn load(op: Load, m: Matcher<'_>) -> Outcome {
     let (operands, result, hints) =
         (Values::from_slice(m.operands(op.op())), op.result(&m), Hints::of(&m, op.op()));
     m.emit(|e| match locate(e, &operands) {
-        (place, 1) => e.set(result, [place.with_hints(hints).load()]),
+        (place, 1) => e.set_num(result, place.with_hints(hints).load()),
         (place, lanes) => e.set_lanes(result, &place.with_hints(hints).load_lanes(lanes)),
     })
 }

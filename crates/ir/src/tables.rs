@@ -1,0 +1,53 @@
+//! Storage that is as long as a module: its arenas, and the tables that passes keep beside them.
+
+/// Makes room for `additional` more items, if there is that much memory. It is only a hint.
+///
+/// With the feature `huge-pages`, room of several megabytes asks Linux for such pages. Faulting it in 4 KiB at a time
+/// takes a fifth of a large compilation.
+pub fn reserve<T>(items: &mut Vec<T>, additional: usize) {
+    let before = items.capacity();
+    if items.try_reserve(additional).is_ok() && items.capacity() > before {
+        #[cfg(feature = "huge-pages")]
+        if let bytes @ 0x20_0000.. = items.capacity() * size_of::<T>() {
+            kevy_madvise::advise_hugepage(items.as_ptr().cast(), bytes);
+        }
+    }
+}
+
+/// An item for each index, such as that of a value. It grows as it is written to.
+#[derive(Clone, Debug)]
+pub struct SideTable<T>(Vec<T>);
+
+impl<T: Clone + Default> SideTable<T> {
+    /// The item at `index`. One that was never written is either absent or the default.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&T> {
+        self.0.get(index)
+    }
+
+    /// The item at `index`, to be written.
+    #[inline]
+    pub fn entry(&mut self, index: usize) -> &mut T {
+        if index >= self.0.len() {
+            self.grow(index);
+        }
+        &mut self.0[index]
+    }
+
+    /// Grows in steps, but not by doubling: memory that is filled with the default is memory that is touched.
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.0.resize((index + 1 + index / 16).next_multiple_of(64), T::default());
+    }
+
+    /// The items that there are.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+}
+
+impl<T> Default for SideTable<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
