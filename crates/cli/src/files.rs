@@ -33,7 +33,9 @@ pub fn read_bytes(path: &Path) -> Outcome<Input<Vec<u8>>> {
 /// As [`fs::read`], but into huge pages if the file is large.
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    spvlower::ir::reserve(&mut bytes, file.metadata()?.len().try_into().unwrap_or(0));
+    let length = file.metadata()?.len();
+    crate::heap::prepare(length);
+    spvlower::ir::reserve(&mut bytes, length.try_into().unwrap_or(0));
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
@@ -101,7 +103,7 @@ impl Output {
             return Err(Failure::usage("a binary would garble the terminal; name a file with -o"));
         }
         self.write(|out| {
-            words.chunks(1 << 14).try_for_each(|piece| {
+            words.chunks(1 << 15).try_for_each(|piece| {
                 out.write_all(piece.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().as_flattened())
             })
         })

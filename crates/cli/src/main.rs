@@ -4,23 +4,19 @@ mod compile;
 mod devices;
 mod expected;
 mod files;
+mod heap;
 mod opt;
 mod report;
 mod run;
+mod stack;
 mod text;
 mod translate;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
-use std::thread;
 
 use clap::{Parser, Subcommand};
-use report::{Failure, Outcome};
-
-/// How deeply the input's regions, types and attributes may nest.
-const NESTING_LIMIT: usize = 4096;
-/// Room for that nesting, in a debug build too. Only the pages that are touched cost anything.
-const STACK_BYTES: usize = 128 << 20;
+use report::Failure;
 
 /// Lowers MLIR kernels to SPIR-V for Vulkan and OpenCL.
 #[derive(Parser)]
@@ -48,23 +44,16 @@ enum Command {
 
 fn main() -> ExitCode {
     let Cli { command } = Cli::parse_from(arguments());
-    let run = move || match command {
-        Command::Compile(options) => compile::run(&options),
-        Command::Run(options) => run::run(&options),
-        Command::Devices(options) => devices::run(&options),
-        Command::Opt(options) => opt::run(&options),
-        Command::Translate(options) => translate::run(&options),
+    let outcome = match command {
+        Command::Compile(options) => stack::on_deep_stack(|| compile::run(&options)),
+        Command::Opt(options) => stack::on_deep_stack(|| opt::run(&options)),
+        Command::Translate(options) => stack::on_deep_stack(|| translate::run(&options)),
+        // A driver may ask the system where its thread's stack is.
+        Command::Run(options) => stack::on_worker(|| run::run(&options)),
+        Command::Devices(options) => stack::on_worker(|| devices::run(&options)),
     };
-    let outcome: Outcome = match worker().spawn(run) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(error) => Err(Failure::io("start a thread", &error)),
-    };
+    let outcome = outcome.unwrap_or_else(|error| Err(Failure::io("make a stack", &error)));
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
-}
-
-/// A thread that can handle [`NESTING_LIMIT`].
-fn worker() -> thread::Builder {
-    thread::Builder::new().stack_size(STACK_BYTES)
 }
 
 /// The arguments, with a second dash added to the long flags that MLIR's tools let have one.

@@ -119,7 +119,7 @@ impl TextOptions {
         options.allow_unregistered = self.allow_unregistered_dialect;
         options.tolerant = self.allow_unregistered_dialect;
         options.implicit_module = !self.no_implicit_module;
-        options.nesting_limit = crate::NESTING_LIMIT;
+        options.nesting_limit = crate::stack::NESTING_LIMIT;
         options.first_line = first_line;
         options
     }

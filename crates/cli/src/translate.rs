@@ -9,6 +9,7 @@ use spvlower::spirv::{self, ReadOptions, WriteOptions};
 
 use crate::files::{self, Output};
 use crate::report::{Failure, Outcome};
+use crate::stack;
 use crate::text::TextOptions;
 
 #[derive(Args)]
@@ -64,10 +65,10 @@ pub fn run(options: &Options) -> Outcome {
 /// Returns whether the module is sound.
 fn print_while_verifying(module: &Module, printing: PrintOptions, output: &mut Output) -> Outcome<bool> {
     thread::scope(|scope| {
-        let verifier = crate::worker().spawn_scoped(scope, || module.verify().is_ok());
+        let verifier = stack::worker().spawn_scoped(scope, || module.verify().is_ok());
         let verifier = verifier.map_err(|error| Failure::io("start a thread", &error))?;
         output.write(|out| module.write_text(module.root(), printing, out))?;
-        Ok(verifier.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        Ok(stack::join(verifier))
     })
 }
 
@@ -79,6 +80,6 @@ fn serialize(module: &Module, lines: bool) -> Outcome<Vec<u32>> {
 
 fn deserialize(file: &str, bytes: &[u8], verify: bool) -> Outcome<Module> {
     let mut options = ReadOptions::default();
-    (options.nesting_limit, options.verify) = (crate::NESTING_LIMIT, verify);
+    (options.nesting_limit, options.verify) = (stack::NESTING_LIMIT, verify);
     Ok(spirv::deserialize_with(file, bytes, options)?)
 }

@@ -176,15 +176,19 @@ impl Module {
 
     /// `attrs` with `name` set to `value`.
     pub fn with_attr(&mut self, attrs: Attrs, name: &str, value: impl AttrValue) -> Attrs {
-        let mut entries: SmallVec<[NamedAttr; 4]> = self.entries(attrs).into();
-        entries.push(NamedAttr { name: self.name(name), value: value.into_attr(self) });
-        self.intern_attrs(&mut entries)
+        let entry = NamedAttr { name: self.name(name), value: value.into_attr(self) };
+        let mut entries = SmallVec::<[NamedAttr; 8]>::from_slice(self.entries(attrs));
+        match entries.binary_search_by(|own| self.str(own.name).cmp(name)) {
+            Ok(position) => entries[position] = entry,
+            Err(position) => entries.insert(position, entry),
+        }
+        self.attr_sets.intern_ref(&entries[..])
     }
 
     /// `attrs` without `name`.
     pub fn without_attr(&mut self, attrs: Attrs, name: &str) -> Attrs {
         let others = self.entries(attrs).iter().filter(|entry| self.str(entry.name) != name);
-        self.intern_attrs(&mut others.copied().collect::<SmallVec<[NamedAttr; 4]>>())
+        self.attr_sets.intern_ref(&others.copied().collect::<SmallVec<[NamedAttr; 8]>>()[..])
     }
 }
 

@@ -194,10 +194,12 @@ impl Module {
     fn push_operands(&mut self, user: Op, operands: &[Value]) -> u32 {
         let first = self.operands.len() as u32;
         for &value in operands {
-            let value = if value.index() < self.values.len() { value } else { self.stand_in_for_foreign() };
-            self.operands.push(value);
             let id = self.uses.next_id();
-            let next = self.values[value].first_use.replace(id);
+            let (value, next) = match self.values.get_mut(value) {
+                Some(data) => (value, data.first_use.replace(id)),
+                None => (self.stand_in_for_foreign(id), None),
+            };
+            self.operands.push(value);
             self.uses.push(UseData { user, prev: None, next });
             if let Some(next) = next {
                 self.uses[next].prev = Some(id);
@@ -208,8 +210,8 @@ impl Module {
 
     /// What an op gets in place of a value that this module has not made. The verifier reports it.
     #[cold]
-    fn stand_in_for_foreign(&mut self) -> Value {
-        self.placeholder(Type::NONE)
+    fn stand_in_for_foreign(&mut self, only_use: UseId) -> Value {
+        self.values.push(ValueData { ty: Type::NONE, owner: Owner::NOBODY, first_use: Some(only_use) })
     }
 
     #[inline(always)]

@@ -10,6 +10,9 @@ pub(crate) trait Id: Copy {
     fn to_index(self) -> usize;
 }
 
+/// Set in every id, so that an `Option` of one is no larger. Unlike adding 1 it cannot overflow, and needs no test.
+const TAG: u32 = 1 << 31;
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $vis:vis $name:ident;)*) => {$(
         $(#[$doc])*
@@ -19,13 +22,13 @@ macro_rules! ids {
         impl $name {
             #[inline]
             pub(crate) const fn at(index: usize) -> Self {
-                Self(NonZeroU32::MIN.saturating_add(index as u32))
+                Self(NonZeroU32::new(index as u32 | TAG).expect("the tag is not zero"))
             }
 
             /// A dense number from 0, for side tables.
             #[inline]
             $vis const fn index(self) -> usize {
-                self.0.get() as usize - 1
+                (self.0.get() & !TAG) as usize
             }
         }
 
@@ -188,6 +191,11 @@ impl<I: Id, T> Arena<I, T> {
     #[inline]
     pub fn get(&self, id: I) -> Option<&T> {
         self.items.get(id.to_index())
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: I) -> Option<&mut T> {
+        self.items.get_mut(id.to_index())
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, T> {

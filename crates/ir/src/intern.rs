@@ -12,7 +12,8 @@ use crate::id::{Arena, Id};
 #[derive(Clone)]
 pub(crate) struct Interner<I, T> {
     items: Arena<I, T>,
-    table: HashTable<I>,
+    /// Each id with its hash, so that growing need not look at the items again.
+    table: HashTable<(u32, I)>,
 }
 
 impl<I: Id, T: Hash + Eq> Interner<I, T> {
@@ -21,16 +22,18 @@ impl<I: Id, T: Hash + Eq> Interner<I, T> {
     }
 
     #[inline]
-    fn find_hashed<Q: Eq + ?Sized>(&self, hash: u64, key: &Q) -> Option<I>
+    fn find_hashed<Q: Eq + ?Sized>(&self, hash: u32, key: &Q) -> Option<I>
     where
         T: Borrow<Q>,
     {
-        self.table.find(hash, |&id| self.items[id].borrow() == key).copied()
+        self.table
+            .find(spread(hash), |&(own, id)| own == hash && self.items[id].borrow() == key)
+            .map(|&(_, id)| id)
     }
 
     #[inline]
     pub fn intern(&mut self, item: T) -> I {
-        let hash = FxBuildHasher.hash_one(&item);
+        let hash = FxBuildHasher.hash_one(&item) as u32;
         self.find_hashed(hash, &item).unwrap_or_else(|| self.insert(hash, item))
     }
 
@@ -40,13 +43,13 @@ impl<I: Id, T: Hash + Eq> Interner<I, T> {
     where
         T: Borrow<Q> + From<&'k Q>,
     {
-        let hash = FxBuildHasher.hash_one(key);
+        let hash = FxBuildHasher.hash_one(key) as u32;
         self.find_hashed(hash, key).unwrap_or_else(|| self.insert(hash, key.into()))
     }
 
-    fn insert(&mut self, hash: u64, item: T) -> I {
+    fn insert(&mut self, hash: u32, item: T) -> I {
         let id = self.items.push(item);
-        self.table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&self.items[id]));
+        self.table.insert_unique(spread(hash), (hash, id), |&(own, _)| spread(own));
         id
     }
 
@@ -62,6 +65,12 @@ impl<I: Id, T: Hash + Eq> Interner<I, T> {
     pub fn len(&self) -> usize {
         self.items.len()
     }
+}
+
+/// The table takes its slot from the low bits of a hash, and a tag from the high ones.
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<I: Id, T> Index<I> for Interner<I, T> {

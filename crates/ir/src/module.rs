@@ -233,8 +233,11 @@ impl Module {
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.values.reserve(ops);
-        crate::reserve(&mut self.operands, ops.saturating_mul(2));
-        self.uses.reserve(ops.saturating_mul(2));
+        let operands = ops.saturating_add(ops / 4 * 3);
+        crate::reserve(&mut self.operands, operands);
+        self.uses.reserve(operands);
+        self.nests.reserve(ops / 8);
+        self.blocks.reserve(ops / 8);
     }
 
     /// False if no op of any of these kinds has ever been made here, so that a pass need not look for one.

@@ -18,7 +18,7 @@ pub fn reserve<T>(items: &mut Vec<T>, additional: usize) {
 #[derive(Clone, Debug)]
 pub struct SideTable<T>(Vec<T>);
 
-impl<T: Clone + Default> SideTable<T> {
+impl<T: Default> SideTable<T> {
     /// The item at `index`. One that was never written is either absent or the default.
     #[inline]
     pub fn get(&self, index: usize) -> Option<&T> {
@@ -37,7 +37,7 @@ impl<T: Clone + Default> SideTable<T> {
     /// Grows in steps, but not by doubling: memory that is filled with the default is memory that is touched.
     #[cold]
     fn grow(&mut self, index: usize) {
-        self.0.resize((index + 1 + index / 16).next_multiple_of(64), T::default());
+        self.0.resize_with((index + 1 + index / 16).next_multiple_of(64), T::default);
     }
 
     /// The items that there are.

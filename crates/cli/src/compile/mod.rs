@@ -59,6 +59,8 @@ pub fn run(options: &Options) -> Outcome {
         compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
     }
     let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
+    // The process is about to end, which frees it faster.
+    std::mem::forget(compiler);
     // Errors and warnings come in the order of the inputs, and one input's do not stop the others.
     let mut overall = Ok(());
     for outcome in outcomes {
@@ -115,7 +117,7 @@ fn in_parallel<T: Send + Sync>(
     jobs: &[Job],
     threads: Option<NonZero<usize>>,
     work: impl Fn(&Job) -> T + Sync,
-) -> impl Iterator<Item = T> {
+) -> Vec<T> {
     let results: Vec<_> = jobs.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let take_jobs = || {
@@ -131,9 +133,9 @@ fn in_parallel<T: Send + Sync>(
     thread::scope(|scope| {
         for _ in 1..threads {
             // A thread that cannot start leaves its share to the others.
-            let _ = crate::worker().spawn_scoped(scope, take_jobs);
+            let _ = crate::stack::worker().spawn_scoped(scope, take_jobs);
         }
         take_jobs();
     });
-    results.into_iter().filter_map(OnceLock::into_inner)
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
 }

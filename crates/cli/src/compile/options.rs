@@ -73,7 +73,7 @@ impl CompilerOptions {
 
     pub fn compiler(&self) -> Compiler {
         let mut compiler = Compiler::new()
-            .nesting_limit(crate::NESTING_LIMIT)
+            .nesting_limit(crate::stack::NESTING_LIMIT)
             .defer_constants(true)
             .math(self.math)
             .debug(self.debug)

@@ -103,7 +103,8 @@ impl Walk<'_> {
         if !m.regions(op).is_empty() {
             self.check_regions(op)?;
         }
-        if has_own_checks(def) && (is_new || !def.has(Traits::BY_TYPES)) {
+        // What a branch passes must suit its successors, which are no part of the key.
+        if has_own_checks(def) && (is_new || !def.has(Traits::BY_TYPES) || !m.successors(op).is_empty()) {
             self.with_own_checks.push(op);
         }
         Ok(())

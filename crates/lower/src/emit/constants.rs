@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spvlower_ir::{Attrs, Block, Builder, Cursor, Module, Params, Type, Value, zero_extend};
-use spvlower_spirv::ops::{Constant, Undef};
+use spvlower_spirv::ops::{Conditionals, Constant, Undef};
 use spvlower_spirv::{Case, Decoration, LoopControl, SelectionControl, decorated};
 
 use super::Emitter;
@@ -17,8 +17,7 @@ pub(crate) struct Constants {
     pub no_contraction: Attrs,
     /// Those of a selection and of a loop.
     pub control: [Attrs; 2],
-    /// Those of a conditional branch, by how many values it passes each way.
-    pub conditionals: FxHashMap<(usize, usize), Attrs>,
+    pub conditionals: Conditionals,
 }
 
 struct Splat {
@@ -43,7 +42,7 @@ impl Constants {
             lanes,
             no_contraction,
             control,
-            conditionals: FxHashMap::default(),
+            conditionals: Conditionals::default(),
         }
     }
 }
@@ -58,14 +57,14 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn constant(self, ty: impl Into<NumType>, value: impl Literal) -> Num<'e> {
         let ty = ty.into();
-        self.constant_bits(ty, value.bits(ty.element))
+        self.constant_bits(ty, value.bits(ty.element()))
     }
 
     /// The number whose encoding is `bits`, in every lane of a `ty`.
     #[inline]
     pub fn constant_bits(self, ty: impl Into<NumType>, bits: u64) -> Num<'e> {
         let ty = ty.into();
-        Num::splat_of(self, ty, zero_extend(bits as i64, ty.element.width()))
+        Num::splat_of(self, ty, zero_extend(bits as i64, ty.element().width()))
     }
 
     /// A number with the encoding of each lane given.
@@ -75,12 +74,13 @@ impl<'e> Emitter<'e> {
         }
         let value_type = self.value_type(ty);
         let part = |word: usize| {
-            let held = |lane: usize| bits.get(lane).map_or(0, |&bits| self.held_bits(ty.element, bits)[word]);
+            let held =
+                |lane: usize| bits.get(lane).map_or(0, |&bits| self.held_bits(ty.element(), bits)[word]);
             let lanes: [u64; NumType::MAX_LANES] = std::array::from_fn(held);
             let attrs = self.build(|b| value_attrs(b, value_type, &lanes[..bits.len()]));
             self.op(Constant::DEF, value_type, &[], attrs)
         };
-        Num::of(self, ty, part(0), self.profile.is_two_words(ty.element).then(|| part(1)))
+        Num::of(self, ty, part(0), self.profile.is_two_words(ty.element()).then(|| part(1)))
     }
 
     /// A value of the SPIR-V type `ty` that may be anything.

@@ -1,8 +1,7 @@
 //! Structured control flow, with closures for the bodies.
 
-use smallvec::SmallVec;
 use spvlower_ir::{Attrs, Block, Builder, Cursor, Op, OpDef, Region, Value, Values};
-use spvlower_spirv::ops::{Branch, BranchConditional, Loop, Merge, Selection, Switch};
+use spvlower_spirv::ops::{Branch, Loop, Merge, Selection, Switch};
 use spvlower_spirv::{Case, LoopControl};
 
 use super::Emitter;
@@ -269,17 +268,7 @@ impl<'e> Emitter<'e> {
         otherwise: (Block, &[Value]),
     ) {
         self.shared(|b, lowering| {
-            let b = &mut b.at_end(block);
-            // The attributes give the number of each kind of operand. Making them is slow, so they are kept.
-            let counts = (then.1.len(), otherwise.1.len());
-            if let Some(&attrs) = lowering.constants.conditionals.get(&counts) {
-                let operands: SmallVec<[Value; 8]> =
-                    [&[condition], then.1, otherwise.1].into_iter().flatten().copied().collect();
-                let op = b.op(BranchConditional::DEF, &operands, &[], attrs);
-                return b.set_successors(op, &[then.0, otherwise.0]);
-            }
-            let op = BranchConditional::build(b, condition, then.1, otherwise.1, then.0, otherwise.0);
-            lowering.constants.conditionals.insert(counts, b.attrs_of(op.op()));
+            lowering.constants.conditionals.build(&mut b.at_end(block), condition, then, otherwise)
         });
     }
 

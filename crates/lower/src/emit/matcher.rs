@@ -144,7 +144,7 @@ impl<'a> Matcher<'a> {
         let count = if are_scalars { 1 } else { self.common_count(&operands, &results)? };
         self.emit(|e| {
             if count == 1 {
-                let computed = compute(std::array::from_fn(|index| e.num(operands[index])));
+                let computed = compute(operands.map(|operand| e.num(operand)));
                 return (0..R).for_each(|index| e.set_num(results[index], computed[index]));
             }
             let operands = operands.map(|operand| e.chunks(operand));

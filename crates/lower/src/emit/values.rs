@@ -1,6 +1,6 @@
 //! From source values to [`Num`]s, and back.
 
-use spvlower_ir::{Block, Module, Op, Type, Value, Values};
+use spvlower_ir::{Block, Op, Type, Value, Values};
 
 use super::{Carried, Emitter};
 use crate::emit::{Num, Nums};
@@ -38,7 +38,7 @@ impl<'e> Emitter<'e> {
     #[inline(never)] // Every pattern calls it.
     pub fn num(self, old: Value) -> Num<'e> {
         let common = self.rewrite(|rw| match rw.mapped(old)? {
-            &[value] => Num::in_module(self, rw, self.profile.common_scalar(rw.type_of(old))?, value),
+            &[value] => Some(Num::in_module(self, rw, self.profile.common_scalar(rw.type_of(old))?, value)),
             _ => None,
         });
         common.unwrap_or_else(|| self.only_chunk(old))
@@ -99,8 +99,7 @@ impl<'e> Emitter<'e> {
     /// [`set`](Self::set), for a value that is one chunk.
     #[inline(never)] // Every pattern calls it.
     pub(crate) fn set_num(self, old: Value, num: Num<'e>) {
-        let is_common = |m: &Module| self.profile.common_scalar(m.type_of(old)) == Some(num.element());
-        if num.lanes() == 1 && !self.profile.is_two_words(num.element()) && self.read(is_common) {
+        if self.profile.common_scalar(self.read(|m| m.type_of(old))) == Some(num.ty()) {
             self.map_numbers(old, &[num.value()], num.element());
         } else {
             self.set(old, [num]);
@@ -112,7 +111,7 @@ impl<'e> Emitter<'e> {
         let mut values = Values::new();
         for num in chunks {
             let ty = wanted.get(count);
-            let fits = num.element() == ty.element && (num.lanes() == ty.lanes() || num.lanes() == 1);
+            let fits = num.element() == ty.element() && (num.lanes() == ty.lanes() || num.lanes() == 1);
             let num =
                 if fits { num.splat(ty.lanes()) } else { self.misused(ty, "gave a result of another type") };
             num.flatten(&mut values);
@@ -147,7 +146,7 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn adopt(self, ty: impl Into<NumType>, values: &[Value]) -> Num<'e> {
         let ty = ty.into();
-        match (values, self.profile.is_two_words(ty.element)) {
+        match (values, self.profile.is_two_words(ty.element())) {
             (&[value], false) => Num::of(self, ty, value, None),
             (&[low, high], true) => Num::of(self, ty, low, Some(high)),
             _ => self.misused(ty, "took a value for a number that it is not"),

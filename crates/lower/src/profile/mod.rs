@@ -58,8 +58,8 @@ pub(crate) struct Profile {
     pub keeps_non_finite: bool,
     /// What the user's rules make of the types of other dialects, wherever those occur.
     pub stand_ins: FxHashMap<Type, Type>,
-    /// What the predefined types are, by their index. Nearly every value has one of them.
-    scalars: [Option<Element>; 16],
+    /// What the predefined types that one SPIR-V value holds are, by their index. Nearly every value has one of them.
+    scalars: [Option<NumType>; 16],
     /// The SPIR-V type of each of [`COMPUTED_TYPES`], by its number of lanes.
     value_types: [[Type; NumType::MAX_LANES]; COMPUTED_TYPES.len()],
 }
@@ -111,7 +111,8 @@ impl Profile {
         for ty in
             COMPUTED_TYPES.map(|(ty, _)| ty).into_iter().filter(|&ty| ty != Type::F64).chain([Type::INDEX])
         {
-            profile.scalars[ty.index()] = profile.split(m, ty).ok().map(Chunks::element);
+            let element = profile.element(m, ty).ok().filter(|&element| !profile.is_two_words(element));
+            profile.scalars[ty.index()] = element.map(NumType::from);
         }
         profile
     }
@@ -185,9 +186,17 @@ impl Profile {
     }
 
     /// The SPIR-V type of the value, or of each of the two, that holds a `ty`.
-    #[inline]
+    #[inline(always)]
     pub fn value_type(&self, ty: NumType) -> Type {
-        let promoted = match self.promoted(ty.element) {
+        match ty {
+            _ if ty == Element::I32.into() => Type::I32,
+            _ if ty == Element::F32.into() => Type::F32,
+            _ => self.other_value_type(ty),
+        }
+    }
+
+    fn other_value_type(&self, ty: NumType) -> Type {
+        let promoted = match self.promoted(ty.element()) {
             Element::Int(1) => 0,
             Element::Int(8) => 1,
             Element::Int(16) => 2,
@@ -223,12 +232,13 @@ impl Profile {
     /// How a value of the scalar, complex or vector type `ty` is split.
     #[inline]
     pub fn chunks(&self, m: &Module, ty: Type) -> Result<Chunks, NoMatch> {
-        self.common_scalar(ty).map_or_else(|| self.split(m, ty), |element| Ok(Chunks::new(element, 1, 1)))
+        self.common_scalar(ty)
+            .map_or_else(|| self.split(m, ty), |scalar| Ok(Chunks::new(scalar.element(), 1, 1)))
     }
 
-    /// The element that `ty` is, if it is one of the most common scalars.
+    /// What `ty` is, if it is one of the most common scalars, and one SPIR-V value holds it.
     #[inline]
-    pub fn common_scalar(&self, ty: Type) -> Option<Element> {
+    pub fn common_scalar(&self, ty: Type) -> Option<NumType> {
         *self.scalars.get(ty.index())?
     }
 

@@ -45,8 +45,12 @@ impl Element {
 
 /// The type of a [`Num`](crate::Num): one to four lanes of an [`Element`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(align(4))]
 pub struct NumType {
-    pub(crate) element: Element,
+    /// The element in one byte each: the width of an integer or else 0, and the kind of a float. A `Num` is copied
+    /// all the time, and this keeps it small and quick to compare.
+    width: u8,
+    float: Option<FloatKind>,
     lanes: u8,
 }
 
@@ -57,17 +61,17 @@ impl NumType {
     /// `lanes` of `element`. Numbers outside their limits are clamped.
     #[inline]
     pub fn new(element: Element, lanes: usize) -> Self {
-        let element = match element {
-            Element::Int(width) => Element::Int(width.clamp(1, 64)),
-            float => float,
+        let (width, float) = match element {
+            Element::Int(width) => (width.clamp(1, 64) as u8, None),
+            Element::Float(kind) => (0, Some(kind)),
         };
-        Self { element, lanes: lanes.clamp(1, Self::MAX_LANES) as u8 }
+        Self { width, float, lanes: lanes.clamp(1, Self::MAX_LANES) as u8 }
     }
 
     /// What each lane is.
     #[inline]
     pub fn element(self) -> Element {
-        self.element
+        self.float.map_or(Element::Int(self.width.into()), Element::Float)
     }
 
     /// The number of lanes, which is 1 for a scalar.
@@ -79,7 +83,7 @@ impl NumType {
     /// As many lanes of another element.
     #[inline]
     pub fn with(self, element: Element) -> Self {
-        Self::new(element, self.lanes())
+        Self { lanes: self.lanes, ..Self::new(element, 1) }
     }
 }
 

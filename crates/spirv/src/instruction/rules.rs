@@ -230,10 +230,9 @@ fn is_opaque_constant(m: &Module, value: Value) -> bool {
 /// What the rules of an access chain see beyond types, if it is little: ten bits for each of three operands.
 pub(super) fn constant_indices(op: Op, m: &Module) -> Option<u32> {
     let digit = |value| match m.produced_by::<Constant>(value) {
-        Some(constant) => m
-            .as_int(m.attr(constant.op(), "value")?)
-            .filter(|index| (0..1023).contains(index))
-            .map(|index| index as u32 + 1),
+        Some(_) => {
+            m.constant_int(value).filter(|index| (0..1023).contains(index)).map(|index| index as u32 + 1)
+        }
         None => (!is_opaque_constant(m, value)).then_some(0),
     };
     m.operands(op).iter().try_fold(0, |digits, &value| Some(digits << 10 | digit(value)?))

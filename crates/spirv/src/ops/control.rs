@@ -1,8 +1,10 @@
 //! Control flow: branches, the regions for structured constructs, and the flat form of those constructs.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spvlower_ir::def::{I32s, Rule};
 use spvlower_ir::{
-    Attr, Block, Builder, Module, Op, OpState, Params, Region, Type, Value, Verdict, Verifier, op,
+    Attr, Attrs, Block, Builder, Module, Op, OpState, Params, Region, Type, Value, Verdict, Verifier, op,
 };
 
 use super::Func;
@@ -38,7 +40,7 @@ op! {
     pub Branch = "spirv.Branch" {
         operands: [arguments: Many(Rule::Any)],
         successors: [target: One],
-        traits: [PURE, TERMINATOR],
+        traits: [PURE, TERMINATOR, BY_TYPES],
         format: "$target (`(` $arguments^ `:` type($arguments) `)`)? attr-dict",
         passed_count: |op: Op, m: &Module, _| m.operands(op).len(),
     }
@@ -48,7 +50,7 @@ op! {
         operands: [condition: One(Rule::Is(Type::I1)), true_arguments: Many(Rule::Any), false_arguments: Many(Rule::Any)],
         options: [branch_weights: Params],
         successors: [true_target: One, false_target: One],
-        traits: [PURE, TERMINATOR],
+        traits: [PURE, TERMINATOR, BY_TYPES],
         syntax: (syntax::parse_conditional, syntax::print_conditional),
         prints_custom: has_only_declared_attributes,
         passed_count: |op: Op, m: &Module, index| m.operand_field(op, 1 + index).len(),
@@ -155,6 +157,34 @@ impl Loop {
 
 /// A block, and the values that a branch passes to it.
 pub type Destination<'a> = (Block, &'a [Value]);
+
+/// Builds many a [`BranchConditional`]. Their attributes give the number of each kind of operand, and are slow to make.
+#[doc(hidden)] // For the lowering.
+#[derive(Debug, Default)]
+pub struct Conditionals(FxHashMap<(usize, usize), Attrs>);
+
+impl Conditionals {
+    /// Builds one.
+    pub fn build(
+        &mut self,
+        b: &mut Builder<'_>,
+        condition: Value,
+        yes: Destination<'_>,
+        no: Destination<'_>,
+    ) -> Op {
+        let counts = (yes.1.len(), no.1.len());
+        let Some(&attrs) = self.0.get(&counts) else {
+            let op = BranchConditional::build(b, condition, yes.1, no.1, yes.0, no.0).op();
+            self.0.insert(counts, b.attrs_of(op));
+            return op;
+        };
+        let operands: SmallVec<[Value; 8]> =
+            [&[condition], yes.1, no.1].into_iter().flatten().copied().collect();
+        let op = b.op(BranchConditional::DEF, &operands, &[], attrs);
+        b.set_successors(op, &[yes.0, no.0]);
+        op
+    }
+}
 
 impl Switch {
     /// Builds a switch from its default and its cases.

@@ -1,11 +1,11 @@
 //! Turns each function that has `spirv.entry_point_abi` into an entry point.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spvlower_ir::def::{Symbol, SymbolRef};
 use spvlower_ir::text::signature;
 use spvlower_ir::{
-    Attrs, Builder, Cursor, Module, Name, NamedAttr, Op, OpView, Params, Result, SYMBOL_NAME, SymbolTable,
-    Type, Value,
+    Attrs, Builder, Cursor, Module, Name, NamedAttr, Op, Params, Result, SYMBOL_NAME, SymbolTable, Type,
+    Value,
 };
 use spvlower_rewrite::{Pass, PassInfo};
 
@@ -64,7 +64,9 @@ impl Pass for LowerAbi {
             let usages = Usages::new(m, module);
             let (symbols, sized) = (SymbolTable::new(m, module.op()), sized_by_constants(m, module));
             let is_shader = module.memory_model(m).0 != MemoryModel::OpenCL;
-            let mut lowering = Lowering { m, module, target: &target, symbols, sized, is_shader };
+            let (bindings, indices) = Default::default();
+            let mut lowering =
+                Lowering { m, module, target: &target, symbols, sized, is_shader, bindings, indices };
             for (function, abi) in kernels {
                 let name = function.sym_name(lowering.m).0;
                 if usages.is_called(name) {
@@ -102,6 +104,29 @@ struct Lowering<'a> {
     /// The functions that take their workgroup size from constants.
     sized: FxHashSet<Name>,
     is_shader: bool,
+    /// By the position, the type and the attributes of an argument. The kernels of a module tend to have the same.
+    bindings: FxHashMap<(usize, Type, Attrs), Binding>,
+    /// By the number of a member, the attributes of the constant that selects it.
+    indices: FxHashMap<i64, Attrs>,
+}
+
+/// The variable that an argument becomes, but for its name.
+#[derive(Clone, Copy)]
+struct Binding {
+    /// Its type and its decorations.
+    attrs: Attrs,
+    pointer: Type,
+    class: StorageClass,
+    /// Whether a struct has been put around the argument.
+    is_wrapped: bool,
+}
+
+impl Binding {
+    fn new(m: &mut Module, pointer: Pointer, mut entries: Entries, is_wrapped: bool) -> Self {
+        let (class, pointer) = (pointer.class, pointer.intern(m));
+        entries.push(NamedAttr { name: m.name("type"), value: m.to_attr(pointer) });
+        Self { attrs: m.intern_attrs(&mut entries), pointer, class, is_wrapped }
+    }
 }
 
 impl Lowering<'_> {
@@ -132,7 +157,8 @@ impl Lowering<'_> {
 
         let (m, lists_all) = (&mut *self.m, self.target.version() >= Version::V1_4);
         let mut interface = Params::new();
-        for variable in own.into_iter().chain(usage.variables) {
+        // The function's own variables are bound, so they are neither inputs nor outputs.
+        for variable in own.into_iter().filter(|_| lists_all).chain(usage.variables) {
             let class = self.symbols.get(variable).and_then(|op| m.cast::<GlobalVariable>(op)?.class(m));
             if lists_all || matches!(class, Some(StorageClass::Input | StorageClass::Output)) {
                 interface.push(m.to_attr(SymbolRef(variable)));
@@ -252,11 +278,24 @@ impl Lowering<'_> {
         (index, argument): (usize, Value),
         attrs: Attrs,
     ) -> Result<Name> {
+        let key = (index, self.m.type_of(argument), attrs);
+        let binding = match self.bindings.get(&key) {
+            Some(&known) => known,
+            None => {
+                let binding = self.binding(function, key)?;
+                *self.bindings.entry(key).or_insert(binding)
+            }
+        };
+        let variable = self.variable(function, ["_arg_", itoa::Buffer::new().format(index)], binding);
+        self.read(function, (variable, binding), start, binding.is_wrapped.then_some(0), argument);
+        Ok(variable)
+    }
+
+    fn binding(&mut self, function: Func, (index, ty, attrs): (usize, Type, Attrs)) -> Result<Binding> {
         let m = &mut *self.m;
         let abi = m.lookup(attrs, InterfaceVarAbi::NAME).and_then(|abi| m.read_attr(abi));
         let abi = abi.unwrap_or(InterfaceVarAbi { set: 0, binding: index as u32, class: None });
-        let (ty, mut notes) = (m.type_of(argument), decorations(m, attrs));
-        let pointer = Pointer::of(m, ty);
+        let (pointer, mut notes) = (Pointer::of(m, ty), decorations(m, attrs));
         let Pointer { pointee, class } = pointer
             .unwrap_or(Pointer { pointee: ty, class: abi.class.unwrap_or(StorageClass::StorageBuffer) });
         if !matches!(
@@ -293,10 +332,7 @@ impl Lowering<'_> {
         for (name, number) in [("binding", abi.binding), ("descriptor_set", abi.set)] {
             entries.push(NamedAttr { name: m.name(name), value: m.to_attr(number) });
         }
-        let suffix = ["_arg_", itoa::Buffer::new().format(index)].concat();
-        let variable = self.variable(function, &suffix, Pointer { pointee: block, class }, entries);
-        self.read(variable, start, is_wrapped.then_some(0), argument);
-        Ok(variable.sym_name(self.m).0)
+        Ok(Binding::new(m, Pointer { pointee: block, class }, entries, is_wrapped))
     }
 
     fn push(&mut self, function: Func, start: Cursor, arguments: &[Value]) -> Result<Name> {
@@ -314,49 +350,56 @@ impl Lowering<'_> {
             return Err(self.m.error(function.op(), problem));
         }
         let pointee = types::structure(self.m, &members);
-        let variable = self.variable(
-            function,
-            "_push_constants",
+        let binding = Binding::new(
+            self.m,
             Pointer { pointee, class: StorageClass::PushConstant },
             Entries::new(),
+            true,
         );
+        let variable = self.variable(function, ["_push_constants", ""], binding);
         for (member, &argument) in (0..).zip(arguments) {
-            self.read(variable, start, Some(member), argument);
+            self.read(function, (variable, binding), start, Some(member), argument);
         }
-        Ok(variable.sym_name(self.m).0)
+        Ok(variable)
     }
 
-    /// Adds a variable that is named after `function`, and has the attributes `entries` besides.
-    fn variable(
-        &mut self,
-        function: Func,
-        suffix: &str,
-        pointer: Pointer,
-        mut entries: Entries,
-    ) -> GlobalVariable {
+    /// Adds a variable that is named after `function`, and returns its name.
+    fn variable(&mut self, function: Func, [suffix, number]: [&str; 2], binding: Binding) -> Name {
         let m = &mut *self.m;
-        let stem = [m.str(function.sym_name(m).0), suffix].concat();
-        let (name, ty) = (self.symbols.fresh_name(m, &stem), pointer.intern(m));
-        entries.push(NamedAttr { name: m.name(SYMBOL_NAME), value: m.to_attr(Symbol(name)) });
-        entries.push(NamedAttr { name: m.name("type"), value: m.to_attr(ty) });
-        let attrs = m.intern_attrs(&mut entries);
-        let variable = Builder::before(m, function.op()).op(GlobalVariable::DEF, &[], &[], attrs);
-        self.symbols.insert(name, variable);
-        GlobalVariable::wrap(variable)
+        let stem = [m.str(function.sym_name(m).0), suffix, number].concat();
+        let name = self.symbols.fresh_name(m, &stem);
+        let attrs = m.with_attr(binding.attrs, SYMBOL_NAME, Symbol(name));
+        self.symbols.insert(name, Builder::before(m, function.op()).op(GlobalVariable::DEF, &[], &[], attrs));
+        name
     }
 
     /// Replaces `argument` by the address of `variable` or of its `member`, or by what is there.
-    fn read(&mut self, variable: GlobalVariable, start: Cursor, member: Option<i64>, argument: Value) {
+    fn read(
+        &mut self,
+        function: Func,
+        (variable, binding): (Name, Binding),
+        start: Cursor,
+        member: Option<i64>,
+        argument: Value,
+    ) {
         let m = &mut *self.m;
-        let Some(class) = variable.class(m).filter(|_| m.is_used(argument)) else { return };
-        let (ty, location) = (m.type_of(argument), m.loc(variable.op()));
-        let (whole, name, is_pointer) =
-            (variable.ty(m), variable.sym_name(m).0, Pointer::of(m, ty).is_some());
+        if !m.is_used(argument) {
+            return;
+        }
+        let (ty, location) = (m.type_of(argument), m.loc(function.op()));
+        let is_pointer = Pointer::of(m, ty).is_some();
         let b = &mut Builder::new(m, start, location);
-        let mut value = AddressOf::emit(b, whole, SymbolRef(name));
+        let named = b.with_attr(Attrs::EMPTY, "variable", SymbolRef(variable));
+        let address = b.op(AddressOf::DEF, &[], &[binding.pointer], named);
+        let mut value = b.result(address);
         if let Some(member) = member {
-            let part = if is_pointer { ty } else { types::pointer(b, ty, class) };
-            let index = Constant::int(b, Type::I32, member);
+            let part = if is_pointer { ty } else { types::pointer(b, ty, binding.class) };
+            let number = *self
+                .indices
+                .entry(member)
+                .or_insert_with(|| b.with_attr(Attrs::EMPTY, "value", member as u32));
+            let index = b.op(Constant::DEF, &[], &[Type::I32], number);
+            let index = b.result(index);
             let chain = b.op(op(Opcode::AccessChain), &[value, index], &[part], Attrs::EMPTY);
             value = b.result(chain);
         }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spvlower_ir::text::signature;
 use spvlower_ir::{
-    Attrs, Block, Cursor, Module, NamedAttr, Op, OpDef, Params, Result, Type, Value, ValueDef,
+    Attrs, Block, Builder, Cursor, Module, NamedAttr, Op, OpDef, Params, Result, Type, Value, ValueDef,
 };
 
 use super::Reader;
@@ -40,9 +40,15 @@ pub(super) struct Body {
     /// Room for the operands of one op.
     pub operands: Vec<Value>,
     pub shapes: Shapes,
+    conditionals: Conditionals,
 }
 
 impl Body {
+    /// The offset of its `OpFunctionEnd`.
+    pub fn end(&self) -> usize {
+        self.span.end as usize
+    }
+
     /// Where the op for the next global goes.
     pub fn prelude(&self, m: &Module) -> Cursor {
         self.last_import.map_or_else(|| Cursor::start(m, self.nodes[0].block), |op| Cursor::after(m, op))
@@ -119,12 +125,12 @@ impl<'b> Reader<'b> {
         let mut at = self.parameters(head, function)?;
         self.add_blocks(at, function)?;
         let mut open: Option<(usize, Id)> = None;
-        while at < self.body.span.end as usize {
-            if let Some((node, _)) = open
-                && let Some(length) = self.known_statement(at, self.body.nodes[node].block)?
-            {
-                at += length;
-                continue;
+        loop {
+            if let Some((node, _)) = open {
+                at = self.known_statements(at, self.body.nodes[node].block)?;
+            }
+            if at >= self.body.end() {
+                break;
             }
             let inst = self.visit(at)?;
             at = inst.end();
@@ -203,6 +209,7 @@ impl<'b> Reader<'b> {
     }
 
     /// Makes a block for each label, with an argument for each phi.
+    #[inline(never)]
     fn add_blocks(&mut self, mut at: usize, function: Func) -> Result<()> {
         let region = function.body(&self.m);
         self.body.incoming.clear();
@@ -337,6 +344,7 @@ impl<'b> Reader<'b> {
         Ok((block, self.values(&ids)?))
     }
 
+    #[inline(never)]
     fn terminator(&mut self, inst: Inst<'b>, node: usize, label: Id) -> Result<()> {
         let (end, from) = (Cursor::End(self.body.nodes[node].block), (node, label));
         match (inst.opcode, inst.operands) {
@@ -348,11 +356,10 @@ impl<'b> Reader<'b> {
             (Opcode::BranchConditional, &[condition, yes, no, ref weights @ ..]) => {
                 let (condition, yes, no) =
                     (self.value(condition)?, self.edge(from, yes)?, self.edge(from, no)?);
-                let b = &mut self.builder(end);
-                let branch = BranchConditional::build(b, condition, &yes.1, &no.1, yes.0, no.0);
+                let branch = self.conditional(end, condition, (yes.0, &yes.1), (no.0, &no.1));
                 if !weights.is_empty() {
-                    let weights = crate::attrs::words_attr(b, weights);
-                    b.set_attr(branch.op(), "branch_weights", weights);
+                    let weights = crate::attrs::words_attr(&mut self.m, weights);
+                    self.m.set_attr(branch, "branch_weights", weights);
                 }
             }
             (Opcode::Switch, &[selector, default, ref cases @ ..]) => {
@@ -367,6 +374,17 @@ impl<'b> Reader<'b> {
             }
         }
         Ok(())
+    }
+
+    fn conditional(
+        &mut self,
+        end: Cursor,
+        condition: Value,
+        yes: Destination<'_>,
+        no: Destination<'_>,
+    ) -> Op {
+        let loc = self.loc();
+        self.body.conditionals.build(&mut Builder::new(&mut self.m, end, loc), condition, yes, no)
     }
 
     fn switch(&mut self, from: (usize, Id), [selector, default]: [Id; 2], words: &[u32]) -> Result<()> {

@@ -87,15 +87,25 @@ pub(super) struct Ids {
 
 impl Ids {
     pub fn new(binary: &Binary<'_>) -> Self {
-        let dense = vec![Entry::default(); (binary.bound() as usize).min(binary.words.len() / 2)];
+        let (mut dense, count) = (Vec::new(), (binary.bound() as usize).min(binary.words.len() / 2));
+        spvlower_ir::reserve(&mut dense, count);
+        dense.resize(count, Entry::default());
         Ids { bound: binary.bound(), dense, sparse: FxHashMap::default(), meanings: Vec::new() }
     }
 
     #[inline]
     pub fn get(&self, id: Id) -> &Entry {
+        match self.dense.get(id as usize) {
+            Some(entry) => entry,
+            None => self.get_sparse(id),
+        }
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: Id) -> &Entry {
         const UNDEFINED: Entry =
             Entry { at: 0, function: 0, value: None, index: 0, is_global: false, has_notes: false };
-        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).unwrap_or(&UNDEFINED)
+        self.sparse.get(&id).unwrap_or(&UNDEFINED)
     }
 
     #[inline]

@@ -107,14 +107,15 @@ struct Outline {
     /// The offsets of the instructions outside functions, and of each `OpFunction`.
     globals: Vec<u32>,
     entry_points: Vec<u32>,
+    /// How many instructions the functions have.
+    statements: usize,
 }
 
 impl<'b> Reader<'b> {
     fn new(binary: &'b Binary<'b>, options: ReadOptions) -> Self {
         let mut m = Module::new();
         m.set_binary_source(binary.file);
-        // An instruction has four or five words, and functions repeat the constants that they use.
-        m.reserve(binary.words.len() / 3);
+
         m.set_nesting_limit(options.nesting_limit);
         let module = ModuleOp::create(&mut m.builder(), AddressingModel::Logical, MemoryModel::Simple);
         m.set_root(module.op());
@@ -173,6 +174,8 @@ impl<'b> Reader<'b> {
 
     fn read(mut self) -> Result<Module> {
         let outline = self.outline()?;
+        // Each function also has an op for each global that it uses.
+        self.m.reserve(outline.globals.len() + outline.statements + outline.statements / 8);
         self.sort_notes()?;
         self.header(&outline)?;
         self.name_entry_points(&outline.entry_points)?;
@@ -208,18 +211,23 @@ impl<'b> Reader<'b> {
                 _ if self.add_notes(inst)? => {}
                 _ => outline.globals.push(at as u32),
             }
-            at = if inst.opcode == Opcode::Function { self.outline_function(inst)? } else { inst.end() };
+            at = if inst.opcode == Opcode::Function {
+                self.outline_function(inst, &mut outline)?
+            } else {
+                inst.end()
+            };
         }
         Ok(outline)
     }
 
     /// Returns the offset of what follows the function.
     #[inline(never)]
-    fn outline_function(&mut self, head: Inst<'b>) -> Result<usize> {
+    fn outline_function(&mut self, head: Inst<'b>, outline: &mut Outline) -> Result<usize> {
         let mut at = head.end();
         while at < self.binary.words.len() {
             let inst = self.note_definition(at, false)?;
             at = inst.end();
+            outline.statements += 1;
             match inst.opcode {
                 Opcode::Function => return Err(self.error("a function begins inside another")),
                 Opcode::FunctionEnd => return Ok(at),

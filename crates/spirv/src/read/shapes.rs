@@ -64,36 +64,59 @@ impl Reader<'_> {
         self.body.shapes.0[slot(words)] = Some(shape);
     }
 
-    /// If the instruction at `at` has a known shape, reads it into `block` and returns its length.
-    #[inline]
-    pub(super) fn known_statement(&mut self, at: usize, block: Block) -> Result<Option<usize>> {
-        let words = &self.binary.words[at..][..self.binary.words[at] as usize >> 16];
-        let shape = self.body.shapes.0.get(slot(words)).and_then(Option::as_ref);
-        let Some(shape) = shape.filter(|shape| shape.head == words[0]) else { return Ok(None) };
-        let (result, operands) = words[1..].split_at(if shape.has_result { 2 } else { 0 });
+    /// Reads the instructions from `at` on into `block` for as long as their shapes are known, and returns where it stopped.
+    #[inline(never)] // The loop keeps more in registers alone.
+    pub(super) fn known_statements(&mut self, at: usize, block: Block) -> Result<usize> {
+        let all = &self.binary.words[..self.body.end()];
+        let mut rest = &all[at..];
+        while let Some((words, later)) =
+            rest.first().and_then(|&head| rest.split_at_checked(head as usize >> 16))
+        {
+            self.at = all.len() - rest.len();
+            if !self.known_statement(words, block)? {
+                break;
+            }
+            rest = later;
+        }
+        Ok(all.len() - rest.len())
+    }
+
+    /// Says whether the instruction `words` has a known shape, and so has been read.
+    #[inline(always)]
+    fn known_statement(&mut self, words: &[u32], block: Block) -> Result<bool> {
+        let Some(Some(shape)) = self.body.shapes.0.get(slot(words)) else { return Ok(false) };
         let &Shape { is_fixed, def, attrs, .. } = shape;
+        let (result, operands) = match words {
+            _ if shape.head != words[0] => return Ok(false),
+            &[_, ty, id, ref operands @ ..] if shape.has_result => (Some((ty, id)), operands),
+            _ => (None, &words[1..]),
+        };
         let differs =
             |position: usize| is_fixed >> position & 1 == 1 && operands[position] != shape.fixed[position];
         if (is_fixed != 0 && (0..operands.len()).any(differs))
-            || result.last().is_some_and(|&id| self.ids.get(id).has_notes)
+            || result.is_some_and(|(_, id)| self.ids.get(id).has_notes)
         {
-            return Ok(None);
+            return Ok(false);
         }
-        self.at = at;
-        let ty = result.first().map(|&ty| self.ty(ty)).transpose()?;
+        let result = result.map(|(ty, id)| self.ty(ty).map(|ty| (ty, id))).transpose()?;
         self.body.operands.clear();
-        for (position, &id) in operands.iter().enumerate() {
-            if is_fixed >> position & 1 == 0 {
+        let mut is_fixed = is_fixed;
+        for &id in operands {
+            if is_fixed & 1 == 0 {
                 let value = self.value(id)?;
                 self.body.operands.push(value);
             }
+            is_fixed >>= 1;
         }
         let loc = self.loc();
         let mut builder = Builder::new(&mut self.m, Cursor::End(block), loc);
-        let op = builder.op(def, &self.body.operands, ty.as_slice(), attrs);
-        if let &[_, id] = result {
-            self.define(id, self.m.result(op));
+        match result {
+            Some((ty, id)) => {
+                let op = builder.op(def, &self.body.operands, &[ty], attrs);
+                self.define(id, self.m.result(op));
+            }
+            None => _ = builder.op(def, &self.body.operands, &[], attrs),
         }
-        Ok(Some(words.len()))
+        Ok(true)
     }
 }

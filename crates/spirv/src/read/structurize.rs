@@ -81,6 +81,7 @@ impl Construct {
 }
 
 /// `nesting_limit` is that of the module, or 0 to lift nothing.
+#[inline(never)]
 pub(super) fn run(m: &mut Module, nodes: &mut [Node], nesting_limit: usize) {
     /// The module, a `builtin.module` around it and the function take a level each, and text needs some for types.
     const RESERVED_LEVELS: usize = 16;

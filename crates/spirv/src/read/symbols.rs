@@ -18,7 +18,10 @@ pub(super) fn unique(m: &mut Module, taken: &mut FxHashSet<Name>, stem: Option<S
     /// Text repeats a name at each use.
     const LONGEST: usize = 200;
     let mut text = match stem {
-        Some(stem) if !stem.starts_with(UNNAMED) => stem[..stem.floor_char_boundary(LONGEST)].to_owned(),
+        Some(mut stem) if !stem.starts_with(UNNAMED) => {
+            stem.truncate(stem.floor_char_boundary(LONGEST));
+            stem
+        }
         _ => [UNNAMED, itoa::Buffer::new().format(id)].concat(),
     };
     loop {

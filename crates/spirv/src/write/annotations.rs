@@ -1,6 +1,8 @@
 //! Writes decorations and names.
 
-use spvlower_ir::{Attrs, Name};
+use std::rc::Rc;
+
+use spvlower_ir::{Attrs, Name, NamedAttr, SYMBOL_NAME};
 
 use super::section::{Words, string};
 use super::{Id, Writer, Written};
@@ -8,6 +10,9 @@ use crate::decoration::{Annotations, UNNAMED};
 use crate::grammar::Instruction;
 use crate::items::{self, Item};
 use crate::{Decoration, Opcode, Version};
+
+/// The attributes of a symbol, but for its name.
+pub(super) type SymbolAttrs = smallvec::SmallVec<[NamedAttr; 6]>;
 
 /// Encoded decorations and names that lack only their target: each an opcode and the operands after the target.
 #[derive(Default)]
@@ -46,6 +51,22 @@ impl Notes {
 }
 
 impl Writer<'_> {
+    /// The [`notes`](Self::notes) of a symbol. Without names, symbols that differ only in theirs have the same.
+    pub(super) fn symbol_notes(&mut self, attrs: Attrs, symbol: Option<Name>) -> Written<Rc<Notes>> {
+        let m = self.m;
+        if self.options.names {
+            return self.notes(attrs, None, symbol).map(Rc::new);
+        }
+        let key: SymbolAttrs =
+            m.entries(attrs).iter().filter(|entry| m.str(entry.name) != SYMBOL_NAME).copied().collect();
+        if let Some(notes) = self.symbols.notes.get(&key) {
+            return Ok(Rc::clone(notes));
+        }
+        let notes = Rc::new(self.notes(attrs, None, None)?);
+        self.symbols.notes.insert(key, Rc::clone(&notes));
+        Ok(notes)
+    }
+
     /// The notes in `attrs`, which belong to an op of `instruction`. `symbol` is the name if they state none.
     pub(super) fn notes(
         &mut self,

@@ -94,7 +94,7 @@ impl Writer<'_> {
             self.line(op)?;
         }
         self.body.code.put(Opcode::Function, &operands);
-        let notes = self.notes(m.attrs_of(op), None, Some(name))?;
+        let notes = self.symbol_notes(m.attrs_of(op), Some(name))?;
         self.annotate(operands[1], &notes)?;
 
         for (index, &input) in inputs.iter().enumerate() {

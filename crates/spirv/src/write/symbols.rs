@@ -1,8 +1,11 @@
 //! Writes what stands directly in a module, but for functions.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spvlower_ir::{AttrKind, Module, Name, Op, Type};
 
+use super::annotations::{Notes, SymbolAttrs};
 use super::section::{Section, Words, string};
 use super::{Id, Writer, Written};
 use crate::grammar::{Class, Instruction, Kind, Yields};
@@ -20,6 +23,7 @@ pub(super) struct Symbols {
     by_name: FxHashMap<Name, Symbol>,
     /// The structs that a variable has made a `Block`.
     blocks: FxHashSet<Id>,
+    pub notes: FxHashMap<SymbolAttrs, Rc<Notes>>,
     /// Whether a function or a graph has been passed.
     pub is_in_trailer: bool,
 }
@@ -28,7 +32,7 @@ impl Symbols {
     pub fn new(m: &Module, module: ModuleOp) -> Self {
         let entry = |op| Some((m.symbol_name(op)?, Symbol { op, id: 0, is_written: false }));
         let by_name = module.ops(m).filter_map(entry).collect();
-        Symbols { by_name, blocks: FxHashSet::default(), is_in_trailer: false }
+        Symbols { by_name, blocks: FxHashSet::default(), notes: FxHashMap::default(), is_in_trailer: false }
     }
 }
 
@@ -92,7 +96,7 @@ impl Writer<'_> {
     /// Declares the symbol `op` as an instruction with a type.
     fn declare_symbol(&mut self, op: Op, opcode: Opcode, ty: Type, operands: &[u32]) -> Written {
         let name = self.m.symbol_name(op);
-        let (ty, notes) = (self.ty(ty)?, self.notes(self.m.attrs_of(op), None, name)?);
+        let (ty, notes) = (self.ty(ty)?, self.symbol_notes(self.m.attrs_of(op), name)?);
         let id = self.own_id(name)?;
         self.need_instruction(Instruction::core(opcode))?;
         self.out.globals.put_parts(opcode as u16, &[&[ty, id], operands])?;

@@ -126,11 +126,15 @@ impl<'m> Printer<'m> {
     }
 
     fn flush(&mut self) {
+        self.flush_first(self.out.len());
+    }
+
+    fn flush_first(&mut self, bytes: usize) {
         if let Some((writer, outcome)) = &mut self.sink {
             if outcome.is_ok() {
-                *outcome = writer.write_all(&self.out);
+                *outcome = writer.write_all(&self.out[..bytes]);
             }
-            self.out.clear();
+            self.out.drain(..bytes);
         }
     }
 
@@ -215,6 +219,6 @@ impl<'m> Printer<'m> {
     pub fn newline(&mut self) {
         // Past this depth, more indentation would make the text grow as the square of the nesting.
         const DEEPEST: &[u8; 63] = b"\n                                                              ";
-        self.prefix(DEEPEST, 1 + 2 * self.indent);
+        short::append_prefix(&mut self.out, DEEPEST, 1 + 2 * self.indent);
     }
 }

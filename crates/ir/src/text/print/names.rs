@@ -2,6 +2,7 @@
 
 use super::Printer;
 use super::short::Short;
+use super::templates::Mention;
 use crate::*;
 
 #[derive(Default)]
@@ -9,7 +10,7 @@ pub(super) struct Names {
     /// By value: its number plus one, or 0. [`UNUSUAL`] is added unless the name is just `%` and the number.
     values: Vec<u32>,
     /// By number: `%` and the number.
-    spelled: Vec<Short<11>>,
+    spelled: Vec<Short<16>>,
     pub next: Counters,
 }
 
@@ -48,16 +49,14 @@ impl Printer<'_> {
     pub fn value(&mut self, value: Value) {
         let start = self.out.len();
         self.name(value);
-        if let Some(named) = &mut self.templates.named {
-            named.push((value, start..self.out.len()));
-        }
+        self.mention(Mention::Value(value), start);
     }
 
     #[inline]
     pub(super) fn name(&mut self, value: Value) {
         let number = self.names.values.get(value.index()).map_or(0, |&number| number as usize);
         match self.names.spelled.get(number.wrapping_sub(1)) {
-            Some(&name) => self.short(&name),
+            Some(name) => name.append_to(&mut self.out),
             None => self.new_or_unusual_name(value),
         }
     }
@@ -81,15 +80,14 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn usual_name(&mut self, value: Value) {
         let Some(&(mut number)) = self.names.values.get(value.index()) else { return };
         if number == 0 {
             number = self.names.next_result();
             self.names.values[value.index()] = number;
         }
-        let name = self.names.spelled[number as usize - 1];
-        self.short(&name);
+        self.names.spelled[number as usize - 1].append_to(&mut self.out);
     }
 
     /// The name of all the results of an op, of which `first` is the first.
@@ -108,15 +106,20 @@ impl Printer<'_> {
     }
 
     /// `%name = `, or nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn result_names(&mut self, results: ValueRange) {
         let Some(first) = results.get(0) else { return };
         if results.len() == 1 {
             self.usual_name(first);
         } else {
-            self.shared_name(first);
-            self.list(":", [results.len()], "", Self::integer);
+            self.several_names(first, results.len());
         }
         self.text(" = ");
+    }
+
+    #[inline(never)]
+    fn several_names(&mut self, first: Value, count: usize) {
+        self.shared_name(first);
+        self.list(":", [count], "", Self::integer);
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Borrow;
 use super::Printer;
 use super::kept::Surroundings;
 use super::names::Names;
+use super::templates::Mention;
 use crate::builtin::{ModuleOp, Unregistered};
 use crate::def::SEGMENT_SIZES;
 use crate::memo::{Key, Memo};
@@ -12,8 +13,8 @@ use crate::text::signature;
 use crate::verify::check_fields;
 use crate::*;
 
-/// The buffer goes to the writer once it is this long.
-const FLUSH_BYTES: usize = 1 << 16;
+/// The buffer goes to the writer in multiples of this. A file takes such pieces twice as fast as ones of odd lengths.
+const FLUSH_BYTES: usize = 1 << 17;
 
 /// What a region's text leaves out.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,14 +40,14 @@ impl Printer<'_> {
         self.resources(&surroundings);
     }
 
-    #[inline]
+    #[inline(always)]
     fn op(&mut self, op: Op) {
         let (m, def) = (self.m, self.m.def(op));
         self.result_names(m.results(op));
         if def.has(Traits::ISOLATED) {
             self.isolated(op);
         } else if def.has(Traits::BY_TYPES)
-            && m.ops[op].nest.is_none()
+            && m.regions(op).is_empty()
             && let Some(key) = Key::of(m, op)
         {
             self.by_template(op, key);
@@ -57,11 +58,12 @@ impl Printer<'_> {
             self.op_location(op);
         }
         if self.out.len() >= FLUSH_BYTES {
-            self.flush();
+            self.flush_first(self.out.len() / FLUSH_BYTES * FLUSH_BYTES);
         }
     }
 
     /// The numbers given inside the op are given again after it, so an operand needs its own first.
+    #[inline(never)]
     fn isolated(&mut self, op: Op) {
         let length = self.out.len();
         self.values(self.m.operands(op));
@@ -139,6 +141,7 @@ impl Printer<'_> {
         self.functional_type(&m.types_of(m.operands(op)), &m.types_of(m.results(op)));
     }
 
+    #[inline(never)]
     fn op_location(&mut self, op: Op) {
         let loc = self.m.loc(op);
         self.text(" loc(");
@@ -183,8 +186,10 @@ impl Printer<'_> {
 
     /// `^name`
     pub fn block(&mut self, block: Block) {
+        let start = self.out.len();
         self.text("^bb");
         self.integer(self.block_numbers.get(block.index()).copied().unwrap_or(0));
+        self.mention(Mention::Block(block), start);
     }
 
     /// `^name` or `^name(%a : i32)`.
@@ -255,9 +260,11 @@ impl Printer<'_> {
         for block in m.blocks(region) {
             self.block_header(block, elide);
             self.indent += 1;
-            for op in m.ops(block).filter(|&op| !is_implicit(op)) {
-                self.newline();
-                self.op(op);
+            for op in m.ops(block) {
+                if implicit.is_none() || !is_implicit(op) {
+                    self.newline();
+                    self.op(op);
+                }
             }
             self.indent -= 1;
         }

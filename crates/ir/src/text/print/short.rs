@@ -1,7 +1,5 @@
 //! Text of a few bytes. Copying a fixed number and cutting off the excess is much quicker than copying just enough.
 
-use super::Printer;
-
 #[derive(Clone, Copy)]
 pub(super) struct Short<const N: usize> {
     bytes: [u8; N],
@@ -15,19 +13,17 @@ impl<const N: usize> Short<N> {
         bytes[..text.len()].copy_from_slice(text);
         Short { bytes, length: text.len() as u8 }
     }
+
+    #[inline]
+    pub fn append_to(&self, out: &mut Vec<u8>) {
+        append_prefix(out, &self.bytes, self.length.into());
+    }
 }
 
-impl Printer<'_> {
-    #[inline]
-    pub(super) fn short<const N: usize>(&mut self, text: &Short<N>) {
-        self.prefix(&text.bytes, text.length.into());
-    }
-
-    /// The first `length` of `bytes`, or all of them.
-    #[inline]
-    pub(super) fn prefix<const N: usize>(&mut self, bytes: &[u8; N], length: usize) {
-        let end = self.out.len() + length;
-        self.out.extend_from_slice(bytes);
-        self.out.truncate(end);
-    }
+/// Appends the first `length` of `bytes`, or all of them.
+#[inline]
+pub(super) fn append_prefix<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(bytes);
+    out.truncate(end);
 }

@@ -22,7 +22,7 @@ pub(crate) fn convert_type(m: &mut Module, lowering: &Lowering, ty: Type) -> Res
 /// puts it.
 pub(crate) fn argument_pointer(
     m: &mut Module,
-    lowering: &Lowering,
+    lowering: &mut Lowering,
     argument: &Argument,
     class: StorageClass,
 ) -> Result<Type, NoMatch> {
@@ -30,13 +30,9 @@ pub(crate) fn argument_pointer(
     let span = layout.span().filter(|_| !usage.is_reinterpreted || class == StorageClass::Uniform);
     let unit = unit_for(m, &lowering.profile, &layout, class, &usage);
     if class != StorageClass::PhysicalStorageBuffer {
-        return Ok(pointer_type(
-            m,
-            &lowering.profile,
-            class,
-            unit,
-            span.map(|span| length(&layout, span, unit)),
-        ));
+        let length = span.map(|span| length(&layout, span, unit));
+        let known = lowering.memory.pointers.entry((class, unit, length));
+        return Ok(*known.or_insert_with(|| pointer_type(m, &lowering.profile, class, unit, length)));
     }
     // With no variable to decorate, the type has to say how the buffer is used.
     let element = unit_type(m, unit);

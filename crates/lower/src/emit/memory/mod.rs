@@ -32,13 +32,17 @@ use rustc_hash::FxHashMap;
 pub(crate) use wide::{allow_aliases, finish_aliases};
 
 use spvlower_ir::{Attrs, Type, Value};
-use spvlower_spirv::Opcode;
+use spvlower_spirv::{Opcode, StorageClass};
+
+use crate::profile::NumType;
 
 /// What one conversion has worked out about memory, so that an access need not do so again.
 #[derive(Default)]
 pub(crate) struct Memory {
     /// By the type of a base's pointer.
     arrays: FxHashMap<Type, storage::Array>,
+    /// The type of the pointer to an argument, by its class, its unit and its length.
+    pointers: FxHashMap<(StorageClass, NumType, Option<u64>), Type>,
     /// By an instruction's literal operands.
     attrs: FxHashMap<(Opcode, [u32; 3]), Attrs>,
     /// For the pointer to a buffer, whether its function writes to it.

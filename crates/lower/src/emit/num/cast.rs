@@ -17,7 +17,7 @@ impl<'e> Num<'e> {
         match self.as_bits() {
             Some(bits) => self.e.constant_bits(ty, bits),
             None if !self.e.is_native(self.element()) => self.encode_small(kind).truncate(kind.width()),
-            None if self.e.is_native(ty.element) => self.bitcast(ty),
+            None if self.e.is_native(ty.element()) => self.bitcast(ty),
             None if kind == FloatKind::F16 => {
                 self.map_lanes(|lane| lane.splat(2).bitcast(Element::I32.into())).truncate(16)
             }
@@ -36,12 +36,12 @@ impl<'e> Num<'e> {
                 self.e.misused(ty, "made a float of other bits")
             }
             Some(bits) => self.e.constant_bits(ty, bits),
-            None if !self.e.is_native(ty.element) => self.truncate(32).decode_small(kind),
+            None if !self.e.is_native(ty.element()) => self.truncate(32).decode_small(kind),
             None if self.e.is_native(self.element()) => self.bitcast(ty),
             None if kind == FloatKind::F16 => {
-                self.truncate(32).map_lanes(|lane| lane.bitcast(NumType::new(ty.element, 2)).lane(0))
+                self.truncate(32).map_lanes(|lane| lane.bitcast(NumType::new(ty.element(), 2)).lane(0))
             }
-            None => self.map_lanes(|lane| self.e.vector(&lane.halves()).bitcast(ty.element.into())),
+            None => self.map_lanes(|lane| self.e.vector(&lane.halves()).bitcast(ty.element().into())),
         }
     }
 
@@ -87,7 +87,7 @@ impl<'e> Num<'e> {
             _ if from == FloatKind::F64 && kind == FloatKind::F8E8M0FNU => {
                 self.narrow_to_odd().convert_rounding(kind, mode)
             }
-            _ => match self.native_rounding(ty.element, mode) {
+            _ => match self.native_rounding(ty.element(), mode) {
                 Some(attrs) => self.made(spvlower_spirv::op(Opcode::FConvert), ty, &[wide().value()], attrs),
                 None => wide().round_to(kind, mode).convert_exactly(kind),
             },
@@ -134,12 +134,12 @@ impl<'e> Num<'e> {
 
     /// One instruction that converts to or from a float. Undecorated, a driver may cancel it against its inverse.
     fn conversion(self, opcode: Opcode, ty: NumType) -> Self {
-        let attrs = match (self.element(), ty.element) {
+        let attrs = match (self.element(), ty.element()) {
             // In the source a float that does not fit gives poison, which is harmless until it is used.
             (Element::Float(_), Element::Int(_)) if self.e.consumer().traps_on_conversion => {
                 self.e.build(|b| decorated(b, Attrs::EMPTY, Decoration::SaturatedConversion, &[]))
             }
-            (Element::Float(_), _) if ty.element != Element::F64 => self.as_written(),
+            (Element::Float(_), _) if ty.element() != Element::F64 => self.as_written(),
             _ => self.e.constant_bits(ty, 0).as_written(),
         };
         self.made(spvlower_spirv::op(opcode), ty, &[self.value()], attrs)
@@ -233,7 +233,7 @@ impl<'e> Num<'e> {
 
     fn float_to_int(self, width: u32, opcode: Opcode) -> Self {
         let ty = self.ty.with(Element::Int(width));
-        let promoted = if width == 1 { Element::I32 } else { self.e.profile.promoted(ty.element) };
+        let promoted = if width == 1 { Element::I32 } else { self.e.profile.promoted(ty.element()) };
         match (self.element(), self.as_float()) {
             (Element::Int(_), _) => self.e.misused(ty, "took an integer for a float"),
             (_, Some(known)) => self.e.constant_bits(ty, known as i128 as u64),

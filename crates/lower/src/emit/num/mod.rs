@@ -76,7 +76,7 @@ impl<'e> Num<'e> {
             None => splat_bits(m, low),
             Some(high) => Some(splat_bits(m, low)? & u64::from(u32::MAX) | splat_bits(m, high)? << 32),
         });
-        match known.and_then(|held| e.source_bits(ty.element, held)) {
+        match known.and_then(|held| e.source_bits(ty.element(), held)) {
             Some(bits) => e.constant_bits(ty, bits),
             None => Self { e, ty, held: high.map_or(Held::One(low), |high| Held::Words(low, high)) },
         }
@@ -84,13 +84,9 @@ impl<'e> Num<'e> {
 
     /// [`Emitter::adopt`], for a scalar in one value and a caller that has the module at hand.
     #[inline(always)]
-    pub(crate) fn in_module(e: Emitter<'e>, m: &Module, element: Element, value: Value) -> Option<Self> {
-        let ty = element.into();
-        match splat_bits(m, value).and_then(|held| e.source_bits(element, held)) {
-            _ if e.profile.is_two_words(element) => None,
-            Some(bits) => Some(e.constant_bits(ty, bits)),
-            None => Some(Self { e, ty, held: Held::One(value) }),
-        }
+    pub(crate) fn in_module(e: Emitter<'e>, m: &Module, ty: NumType, value: Value) -> Self {
+        let known = splat_bits(m, value).and_then(|held| e.source_bits(ty.element(), held));
+        known.map_or(Self { e, ty, held: Held::One(value) }, |bits| e.constant_bits(ty, bits))
     }
 
     /// The emitter that it was made with.
@@ -108,13 +104,13 @@ impl<'e> Num<'e> {
     /// What each lane is.
     #[inline]
     pub fn element(self) -> Element {
-        self.ty.element
+        self.ty.element()
     }
 
     /// The size of a lane in bits.
     #[inline]
     pub fn width(self) -> u32 {
-        self.ty.element.width()
+        self.ty.element().width()
     }
 
     /// The number of lanes.

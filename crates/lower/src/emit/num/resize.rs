@@ -51,18 +51,18 @@ impl Num<'_> {
                 self.e.constant_bits(ty, if is_signed { sign_extend(bits as i64, own) as u64 } else { bits })
             }
             (Element::BOOL, _) => {
-                let promoted = self.e.constant(ty.with(self.e.profile.promoted(ty.element)), 0);
+                let promoted = self.e.constant(ty.with(self.e.profile.promoted(ty.element())), 0);
                 let wide = self.select(promoted.like(if is_signed { -1 } else { 1 }), promoted);
-                wide.retyped(ty.element).noted(if is_signed { Extension::Sign } else { Extension::Zero })
+                wide.retyped(ty.element()).noted(if is_signed { Extension::Sign } else { Extension::Zero })
             }
             (Element::Int(own), _) if width == 1 => {
                 (self.truncate(own.min(32)).widened(Extension::Any) & 1).ne(0)
             }
             (Element::Int(own), _) => {
                 let extension = if width < own { Extension::Any } else { extension };
-                let promoted = self.e.profile.promoted(ty.element).width();
+                let promoted = self.e.profile.promoted(ty.element()).width();
                 let resized =
-                    self.widened(extension).resize_promoted(promoted, extension).retyped(ty.element);
+                    self.widened(extension).resize_promoted(promoted, extension).retyped(ty.element());
                 if self.promoted().width() == promoted { resized } else { resized.noted(extension) }
             }
         }
@@ -86,7 +86,7 @@ impl Num<'_> {
             self
         } else if self.is_two_words() {
             self.halves()[0].truncate(width)
-        } else if self.e.profile.is_two_words(ty.element) {
+        } else if self.e.profile.is_two_words(ty.element()) {
             let low = self.resize(32, extension);
             low.join(if extension == Extension::Sign { low.sar(31) } else { low.like(0) })
         } else {

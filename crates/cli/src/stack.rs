@@ -1,0 +1,31 @@
+//! Stacks that are deep enough for any input within the command's nesting limit.
+
+use std::{io, thread};
+
+/// How deeply the input's regions, types and attributes may nest.
+pub const NESTING_LIMIT: usize = 4096;
+/// Room for that nesting, in a debug build too. Only the pages that are touched cost anything.
+const STACK_BYTES: usize = 128 << 20;
+
+/// A thread with such a stack.
+pub fn worker() -> thread::Builder {
+    thread::Builder::new().stack_size(STACK_BYTES)
+}
+
+/// Runs `work` on a [`worker`], and waits for it.
+pub fn on_worker<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    thread::scope(|scope| worker().spawn_scoped(scope, work).map(join))
+}
+
+pub fn join<T>(thread: thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Runs `work` on such a stack, but on this thread. Starting another takes a tenth of the time of a small compilation.
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<T> {
+    Ok(corosensei::on_stack(corosensei::stack::DefaultStack::new(STACK_BYTES)?, work))
+}
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+pub use on_worker as on_deep_stack;
