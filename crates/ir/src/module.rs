@@ -146,12 +146,12 @@ impl Module {
     pub fn new() -> Self {
         // There is room for a small kernel and what it is lowered to. Growing to that costs a fifth of compiling it.
         let mut module = Self {
-            ops: Arena::with_capacity(128),
-            values: Arena::with_capacity(128),
-            operands: Vec::with_capacity(128),
-            uses: Arena::with_capacity(128),
-            nests: Arena::with_capacity(16),
-            blocks: Arena::with_capacity(16),
+            ops: Arena::with_capacity(256),
+            values: Arena::with_capacity(256),
+            operands: Vec::with_capacity(448),
+            uses: Arena::with_capacity(448),
+            nests: Arena::with_capacity(32),
+            blocks: Arena::with_capacity(32),
             regions: Arena::with_capacity(16),
             types: Type::predefined(),
             type_bodies: FxHashMap::default(),

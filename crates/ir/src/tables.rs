@@ -37,7 +37,7 @@ impl<T: Default> SideTable<T> {
     /// Grows in steps, but not by doubling: memory that is filled with the default is memory that is touched.
     #[cold]
     fn grow(&mut self, index: usize) {
-        self.0.resize_with((index + 1 + index / 16).next_multiple_of(64), T::default);
+        self.0.resize_with((index + 1 + index / 16).next_multiple_of(128), T::default);
     }
 
     /// The items that there are.

@@ -64,7 +64,7 @@ fn sweep(m: &mut Module, root: Op, folds: bool) {
     let is_open = vec![false; m.block_bound()];
     let known =
         Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), sees_outer_values: false };
-    Sweep { m, folds, is_open, known, last_size: 0 }.regions(root);
+    Sweep { m, folds, is_open, known, last_size: 28 }.regions(root);
     remove_dead_code(m, root);
 }
 

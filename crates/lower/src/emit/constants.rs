@@ -38,7 +38,7 @@ impl Constants {
             m.with_attr(Attrs::EMPTY, "loop_control", Case(LoopControl::NONE)),
         ];
         Self {
-            splats: FxHashMap::default(),
+            splats: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             lanes,
             no_contraction,
             control,

@@ -46,7 +46,7 @@ pub(super) fn run<C: TypeConverter>(
         substitutions: 0,
         is_cycling: false,
         is_over_budget: false,
-        converted: Vec::new(),
+        converted: Vec::with_capacity(64),
         failed_parent: None,
     };
     let is_root = m.parent_block(op).is_none();

@@ -75,6 +75,9 @@ impl Writer<'_> {
         symbol: Option<Name>,
     ) -> Written<Notes> {
         let m = self.m;
+        if attrs == Attrs::EMPTY && symbol.is_none() {
+            return Ok(Notes::default());
+        }
         let found = Annotations::of(m, attrs, instruction).map_err(|why| format!("it {why}"))?;
         let mut notes = Notes::default();
         for decoration in &found.decorations {

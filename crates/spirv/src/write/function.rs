@@ -42,7 +42,7 @@ pub(super) struct Body<'m> {
 impl Body<'_> {
     pub fn new(m: &Module) -> Self {
         Body {
-            code: Section::default(),
+            code: Section::with_capacity(1024),
             variables: Section::default(),
             places: vec![Place::default(); m.block_bound()],
             label: 0,

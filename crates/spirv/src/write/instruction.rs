@@ -13,6 +13,7 @@ use super::section::{Words, first_word, string};
 use super::{Writer, Written};
 use crate::Opcode;
 use crate::grammar::{Instruction, Set, Yields};
+use crate::instruction::takes_only_values;
 use crate::items::{self, Item};
 
 /// An instruction without its result and the op's operands.
@@ -32,12 +33,20 @@ struct Template {
     depends_on_types: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Templates {
     /// By kind of op, the one that was used last.
     recent: SideTable<Option<Rc<Template>>>,
     /// By kind of op, attributes and number of operands.
     all: FxHashMap<(usize, Attrs, usize), Rc<Template>>,
+}
+
+impl Default for Templates {
+    fn default() -> Self {
+        Self {
+            recent: SideTable::default(),
+            all: FxHashMap::with_capacity_and_hasher(56, Default::default()),
+        }
+    }
 }
 
 impl Writer<'_> {
@@ -127,13 +136,19 @@ impl Writer<'_> {
         if let Some(template) = self.templates.all.get(&key) {
             return Ok(template.clone());
         }
-        let items = items::of_op(m, op, instruction).map_err(|why| format!("it {why}"))?;
+
+        let items = match takes_only_values(m.def(op), key.2) {
+            true => (0..key.2).map(Item::Operand).collect(),
+            false => items::of_op(m, op, instruction).map_err(|why| format!("it {why}"))?,
+        };
         let (mut words, mut gaps) = (self.extended_prefix(instruction)?, SmallVec::new());
         for item in &items {
             if let Item::Operand(_) = item {
                 gaps.push(words.len());
+                words.push(0);
+            } else {
+                words.extend(self.encode(std::slice::from_ref(item))?);
             }
-            words.extend(self.encode(std::slice::from_ref(item))?);
         }
         let depends_on_types = self.need_for_operands(instruction, &items)?;
         let notes = self.notes(attrs, Some(instruction), None)?;

@@ -92,11 +92,19 @@ impl Registry {
 
 /// About how many ops `text` has, with those that it is lowered to. Room that is never used is never touched.
 fn expected_ops(text: &str) -> usize {
-    /// A text longer than this is mostly weights.
-    const COUNTED_BYTES: usize = 1 << 24;
-    const LEAST_BYTES_PER_OP: usize = 24;
-    let counted = &text.as_bytes()[..text.len().min(COUNTED_BYTES)];
-    3 * memchr::memchr_iter(b'\n', counted).count().min(counted.len() / LEAST_BYTES_PER_OP)
+    const PIECE_BYTES: usize = 1 << 20;
+    const BYTES_PER_OP: std::ops::Range<usize> = 24..1024;
+    let lines =
+        |piece: &[u8]| memchr::memchr_iter(b'\n', piece).count().min(piece.len() / BYTES_PER_OP.start);
+    let mut total = 0;
+    for count in text.as_bytes().chunks(PIECE_BYTES).map(lines) {
+        total += count;
+        // Lines that long are weights, which may go on for gigabytes.
+        if count < PIECE_BYTES / BYTES_PER_OP.end {
+            break;
+        }
+    }
+    3 * total
 }
 
 /// Reads text into a module.
