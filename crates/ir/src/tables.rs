@@ -51,3 +51,16 @@ impl<T> Default for SideTable<T> {
         Self(Vec::new())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_that_cannot_be_had_is_done_without() {
+        let mut items = vec![7u64];
+        reserve(&mut items, usize::MAX / 16);
+        reserve(&mut items, 1 << 20);
+        assert!(items == [7] && items.capacity() > 1 << 20);
+    }
+}

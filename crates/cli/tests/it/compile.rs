@@ -33,6 +33,21 @@ fn it_writes_what_the_library_does() {
     }
 }
 
+/// Such an input takes another way to its memory.
+#[test]
+fn a_large_input_gives_what_the_library_does() {
+    let folder = Folder::new();
+    let numbered = |number| {
+        kernel("f32", 64)
+            .replace("@kernels", &format!("@m{number}"))
+            .replace("@double", &format!("@k{number}"))
+    };
+    let text: String = (0..2000).map(numbered).collect();
+    assert!(text.len() > 1 << 19);
+    folder.write("large.mlir", &text);
+    assert!(folder.output("compile large.mlir -o -") == library(Compiler::new(), "large.mlir", &text));
+}
+
 #[test]
 fn the_spelling_of_the_input_changes_nothing() {
     let (folder, text) = (Folder::new(), kernel("f32", 64));

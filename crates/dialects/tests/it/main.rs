@@ -11,6 +11,7 @@ mod index;
 mod later;
 mod math;
 mod memref;
+mod repeats;
 mod scf;
 mod tensor;
 mod ub;

@@ -1,5 +1,6 @@
 //! The ops that the grammar gives.
 
+use spvlower_ir::Registry;
 use spvlower_spirv::*;
 
 use crate::{parse, shader};
@@ -52,4 +53,34 @@ fn a_result_type_that_the_custom_form_would_lose_is_printed() {
         let printed = parse(&text).to_string();
         assert_eq!(parse(&printed).to_string(), printed);
     }
+}
+
+/// Branches that differ only in their blocks and values, and in the type of the last block's argument.
+fn alike_branches(last: &str) -> String {
+    shader(&format!(
+        r#"  spirv.func @f(%arg0: i1, %arg1: i32, %arg2: i32) "None" {{
+    spirv.BranchConditional %arg0, ^bb1(%arg1 : i32), ^bb2(%arg2 : i32)
+  ^bb1(%0: i32):
+    spirv.BranchConditional %arg0, ^bb3(%0 : i32), ^bb2(%arg1 : i32)
+  ^bb2(%1: i32):
+    spirv.Branch ^bb3(%1 : i32)
+  ^bb3(%2: i32):
+    spirv.BranchConditional %arg0, ^bb4(%2 : i32), ^bb4(%2 : i32)
+  ^bb4(%3: i32):
+    spirv.Branch ^bb5(%arg2 : i32)
+  ^bb5(%4: {last}):
+    spirv.Return
+  }}"#
+    ))
+}
+
+#[test]
+fn branches_that_are_alike_are_each_printed_and_checked() {
+    let text = alike_branches("i32");
+    assert_eq!(parse(&text).to_string().trim_end(), text);
+    let error = Registry::new().with(&DIALECT).parse("test.mlir", alike_branches("f32")).unwrap_err();
+    assert!(
+        error.to_string().starts_with("test.mlir:11:5: error: 'spirv.Branch' has branch arguments"),
+        "{error}"
+    );
 }
