@@ -67,7 +67,7 @@ proptest! {
         last in select(LINES),
         ending in select(&["\n", "\r\n"][..]),
     ) {
-        lines.push(last);
+        lines.extend([last, LINES[0]]);
         // With a comment of its own, no line is like another.
         let apart = outcome(&function(&lines, |number| format!(" // {number}")));
         prop_assert_eq!(apart.contains("error"), !LINES[..SOUND].contains(&last));

@@ -63,9 +63,9 @@ fn alike_branches(last: &str) -> String {
   ^bb1(%0: i32):
     spirv.BranchConditional %arg0, ^bb3(%0 : i32), ^bb2(%arg1 : i32)
   ^bb2(%1: i32):
-    spirv.Branch ^bb3(%1 : i32)
+    spirv.BranchConditional %arg0, ^bb3(%1 : i32), ^bb3(%1 : i32)
   ^bb3(%2: i32):
-    spirv.BranchConditional %arg0, ^bb4(%2 : i32), ^bb4(%2 : i32)
+    spirv.Branch ^bb4(%2 : i32)
   ^bb4(%3: i32):
     spirv.Branch ^bb5(%arg2 : i32)
   ^bb5(%4: {last}):
