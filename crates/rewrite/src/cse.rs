@@ -61,10 +61,12 @@ pub fn simplify(m: &mut Module, root: Op) {
 }
 
 fn sweep(m: &mut Module, root: Op, folds: bool) {
+    /// About as many ops as a small kernel hashes.
+    const FIRST_SIZE: usize = 28;
     let is_open = vec![false; m.block_bound()];
     let known =
         Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), sees_outer_values: false };
-    Sweep { m, folds, is_open, known, last_size: 28 }.regions(root);
+    Sweep { m, folds, is_open, known, last_size: FIRST_SIZE }.regions(root);
     remove_dead_code(m, root);
 }
 

@@ -29,6 +29,7 @@ const LINES: &[&str] = &[
     "%$ = vector.broadcast %a : i32 to vector<2xi32>",
     // Each of these is wrong, and differs little from one above.
     "%$ = arith.addi %a, %i : i32",
+    "%$ = arith.extsi %i : i32 to i64",
     "%a = arith.addi %a, %b : i32",
     "%$ = arith.addi %a, %a_long_name_2 : i32",
     "%$ = memref.store %a, %m[%i] : memref<4xi32>",

@@ -23,6 +23,7 @@ pub(super) struct Symbols {
     by_name: FxHashMap<Name, Symbol>,
     /// The structs that a variable has made a `Block`.
     blocks: FxHashSet<Id>,
+    /// What has been made of the attributes of earlier symbols.
     pub notes: FxHashMap<SymbolAttrs, Rc<Notes>>,
     /// Whether a function or a graph has been passed.
     pub is_in_trailer: bool,

@@ -81,7 +81,7 @@ impl Lines {
 
 /// The top bit of the first byte of `word` that is `byte`, if there is one, and perhaps those of later bytes.
 #[inline]
-fn matches(word: u64, byte: u8) -> u64 {
+fn first_match(word: u64, byte: u8) -> u64 {
     let (ones, differences) = (u64::from_le_bytes([1; 8]), word ^ u64::from_le_bytes([byte; 8]));
     // Only a zero borrows, so only there does a clear top bit become set.
     differences.wrapping_sub(ones) & !differences & ones << 7
@@ -138,7 +138,7 @@ impl<'s> Parser<'s> {
         };
         loop {
             let word = u64::from_le_bytes(*rest.first_chunk()?);
-            let stops = matches(word, b'%') | matches(word, b'\n');
+            let stops = first_match(word, b'%') | first_match(word, b'\n');
             // The bytes up to the first stop, and that; all of them if there is none.
             add(word & (stops ^ stops.wrapping_sub(1)))?;
             if stops == 0 {
