@@ -33,9 +33,9 @@ pub fn read_bytes(path: &Path) -> Outcome<Input<Vec<u8>>> {
 /// As [`fs::read`], but into huge pages if the file is large.
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    let length = file.metadata()?.len();
+    let length = file.metadata()?.len().try_into().unwrap_or(0);
     crate::heap::prepare(length);
-    spvlower::ir::reserve(&mut bytes, length.try_into().unwrap_or(0));
+    spvlower::ir::reserve(&mut bytes, length);
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -1,34 +1,45 @@
 //! Gives a large job a heap of huge pages. Faulting memory in 4 KiB at a time would take a quarter of its time.
+//!
+//! Once glibc has freed a block that it mapped apart, it takes smaller ones from its heap, and keeps up to twice that size
+//! there when they are freed (see `M_MMAP_THRESHOLD` in `mallopt(3)`). So the job's memory lies in the blocks that are
+//! freed here, for which huge pages have been asked. Nothing but speed depends on that.
 
 use std::cell::Cell;
 use std::hint::black_box;
 
 /// The work on a smaller input takes only a few megabytes.
-const LEAST_INPUT_BYTES: u64 = 1 << 19;
+const LEAST_INPUT_BYTES: usize = 1 << 19;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// Just under the largest block that glibc can be brought to take from its heap.
-const BLOCK_BYTES: usize = 31 << 20;
+const LARGEST_BYTES: usize = 31 << 20;
+/// More than glibc writes between blocks.
+const HEADER_BYTES: usize = 256;
 
 thread_local! {
     static IS_PREPARED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Prepares the calling thread's heap for work on so many bytes. It reserves addresses, and touches no memory.
-///
-/// Once glibc has freed a block that it mapped apart, it takes smaller ones from its heap, and keeps up to twice that size
-/// there when they are freed (see `M_MMAP_THRESHOLD` in `mallopt(3)`). So what is allocated from then on lies in the pages
-/// that are asked for here. Another allocator just gets its blocks back.
-pub fn prepare(input_bytes: u64) {
-    if input_bytes < LEAST_INPUT_BYTES || IS_PREPARED.replace(true) {
-        return;
+pub fn prepare(input_bytes: usize) {
+    let has_glibc = cfg!(all(target_os = "linux", target_env = "gnu"));
+    if has_glibc && input_bytes >= LEAST_INPUT_BYTES && !IS_PREPARED.replace(true) {
+        drop(block(LARGEST_BYTES));
+        let at_end_of_heap = block(HUGE_PAGE_BYTES / 8);
+        let first = huge_pages_after(&at_end_of_heap);
+        drop(huge_pages_after(&first));
     }
-    let block = |bytes| {
-        let mut block = Vec::<u8>::new();
-        spvlower::ir::reserve(&mut block, bytes);
-        black_box(block)
-    };
-    drop(block(BLOCK_BYTES));
-    // Where the heap ends there are small pages already, so the rest of that huge page is passed over.
-    std::mem::forget(block(HUGE_PAGE_BYTES));
-    drop([(); 2].map(|()| block(BLOCK_BYTES - HUGE_PAGE_BYTES)));
+}
+
+/// A block of whole huge pages. glibc has written just past `last`, in a small page, so the rest of that huge page is
+/// passed over for good.
+fn huge_pages_after(last: &Vec<u8>) -> Vec<u8> {
+    let end = last.as_ptr().addr() + last.capacity() + HEADER_BYTES;
+    std::mem::forget(block(end.next_multiple_of(HUGE_PAGE_BYTES) - end));
+    block((LARGEST_BYTES / HUGE_PAGE_BYTES - 1) * HUGE_PAGE_BYTES + 2 * HEADER_BYTES)
+}
+
+fn block(bytes: usize) -> Vec<u8> {
+    let mut block = Vec::new();
+    spvlower::ir::reserve(&mut block, bytes);
+    black_box(block)
 }

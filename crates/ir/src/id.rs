@@ -78,6 +78,14 @@ impl Value {
     pub(crate) const MISSING: Self = Self(NonZeroU32::MAX);
 }
 
+impl Type {
+    /// A number that is never 0.
+    #[inline]
+    pub(crate) fn bits(self) -> u32 {
+        self.0.get()
+    }
+}
+
 impl Name {
     /// `value`, the attribute of a constant, in every module.
     pub(crate) const VALUE: Self = Self::at(0);

@@ -28,7 +28,7 @@ impl Key {
             Some((regions @ 0..2, successors @ 0..4)) => regions << 2 | successors,
             Some(_) => return None,
         };
-        let ty = |value: Value| m.type_of(value).index() as u64 + 1;
+        let ty = |value: Value| u64::from(m.type_of(value).bits());
         let (first, mut second) = match *m.operands(op) {
             [] => (0, 0),
             [a] => (ty(a), 0),

@@ -33,7 +33,7 @@ pub struct Module {
     pub(crate) types: Interner<Type, TypeKind>,
     pub(crate) type_bodies: FxHashMap<Type, Params>,
     pub(crate) attrs: Interner<Attr, AttrKind>,
-    pub(crate) attr_sets: Interner<Attrs, SmallVec<[NamedAttr; 2]>>,
+    pub(crate) attr_sets: Interner<Attrs, SmallVec<[NamedAttr; 4]>>,
     pub(crate) names: Interner<Name, CompactString>,
     pub(crate) locations: Locations,
     pub(crate) kept: Kept,

@@ -70,8 +70,11 @@ fn check_segments(m: &Module, op: Op, def: &OpDef) -> Verdict {
 #[inline]
 fn check_attrs(m: &Module, op: Op, def: &OpDef) -> Verdict {
     let attrs = m.attrs_of(op);
-    for field in def.attrs.iter().filter(|field| field.required || attrs != Attrs::EMPTY) {
-        match m.lookup(attrs, field.name) {
+    let mut unmatched = m.entries(attrs).len();
+    for field in def.attrs {
+        let found = if unmatched > 0 { m.lookup(attrs, field.name) } else { None };
+        unmatched -= usize::from(found.is_some());
+        match found {
             None if field.required => return Err(format!("needs the attribute `{}`", field.name)),
             Some(attr) if !field.class.admits(m, attr) => {
                 let wanted = field.class.describe(m);

@@ -1,5 +1,7 @@
 //! Reads the bodies of functions into flat blocks. Phis become the arguments of blocks.
 
+use std::collections::VecDeque;
+
 use smallvec::SmallVec;
 use spvlower_ir::text::signature;
 use spvlower_ir::{
@@ -30,6 +32,8 @@ struct Incoming {
 pub(super) struct Body {
     /// The offsets of its first and last instructions.
     span: std::ops::Range<u32>,
+    /// The offset of each label, phi and `OpFunctionEnd` of this function and the later ones.
+    pub landmarks: VecDeque<u32>,
     nodes: Vec<Node>,
     /// Sorted by edge, and then in the order of the phis.
     incoming: Vec<Incoming>,
@@ -123,7 +127,7 @@ impl<'b> Reader<'b> {
         self.body.span = head.at as u32..head.at as u32;
         self.body.last_import = None;
         let mut at = self.parameters(head, function)?;
-        self.add_blocks(at, function)?;
+        self.add_blocks(function)?;
         let mut open: Option<(usize, Id)> = None;
         loop {
             if let Some((node, _)) = open {
@@ -210,28 +214,28 @@ impl<'b> Reader<'b> {
 
     /// Makes a block for each label, with an argument for each phi.
     #[inline(never)]
-    fn add_blocks(&mut self, mut at: usize, function: Func) -> Result<()> {
+    fn add_blocks(&mut self, function: Func) -> Result<()> {
         let region = function.body(&self.m);
         self.body.incoming.clear();
-        loop {
-            let (length, opcode) = (self.binary.words[at] as usize >> 16, self.binary.words[at] & 0xffff);
-            if opcode == Opcode::FunctionEnd as u32 {
-                break;
-            } else if opcode == Opcode::Label as u32 {
-                if self.m.entry(region).is_some() {
-                    self.body.nodes.push(Node::new(self.m.create_block(&[])));
+        while let Some(at) = self.body.landmarks.pop_front() {
+            let inst = self.visit(at as usize)?;
+            match inst.opcode {
+                Opcode::Label => {
+                    if self.m.entry(region).is_some() {
+                        self.body.nodes.push(Node::new(self.m.create_block(&[])));
+                    }
+                    let index = self.body.nodes.len() - 1;
+                    self.m.place_block(self.body.nodes[index].block, region, None);
+                    let entry = self.ids.entry(inst.id);
+                    (entry.function, entry.index) = (self.body.span.start, index as u32);
                 }
-                let (label, index) = (self.visit(at)?.id, self.body.nodes.len() - 1);
-                self.m.place_block(self.body.nodes[index].block, region, None);
-                let entry = self.ids.entry(label);
-                (entry.function, entry.index) = (self.body.span.start, index as u32);
-            } else if opcode == Opcode::Phi as u32 {
-                let inst = self.visit(at)?;
-                self.add_phi(inst)?;
+                Opcode::Phi => self.add_phi(inst)?,
+                _ => {
+                    self.body.span.end = at;
+                    break;
+                }
             }
-            at += length;
         }
-        self.body.span.end = at as u32;
         self.body.incoming.sort_by_key(|incoming| incoming.edge);
         Ok(())
     }

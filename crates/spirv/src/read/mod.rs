@@ -230,7 +230,11 @@ impl<'b> Reader<'b> {
             outline.statements += 1;
             match inst.opcode {
                 Opcode::Function => return Err(self.error("a function begins inside another")),
-                Opcode::FunctionEnd => return Ok(at),
+                Opcode::FunctionEnd => {
+                    self.body.landmarks.push_back(inst.at as u32);
+                    return Ok(at);
+                }
+                Opcode::Label | Opcode::Phi => self.body.landmarks.push_back(inst.at as u32),
                 _ => {}
             }
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use spvlower_ir::def::{Symbol as SymbolName, SymbolRef, Unit};
-use spvlower_ir::{Cursor, Module, Name, Op, Params, Result, Type};
+use spvlower_ir::{Attrs, Cursor, Module, Name, Op, Params, Result, Type};
 
 use super::Reader;
 use super::binary::Inst;
@@ -93,7 +93,7 @@ impl<'b> Reader<'b> {
         let name = self.symbol(inst.id)?;
         let ty = if inst.info.yields == Yields::Value { self.ty(inst.ty)? } else { Type::NONE };
         let own = match inst.opcode {
-            Opcode::Variable => self.variable(inst, name, ty)?.map(|op| (op, Holder::Variable)),
+            Opcode::Variable => self.variable(inst, ty)?.map(|op| (op, Holder::Variable)),
             _ if inst.info.short_name().contains("SpecConstant") => self.spec_constant(inst, name, ty)?,
             _ => None,
         };
@@ -103,6 +103,9 @@ impl<'b> Reader<'b> {
         };
         let attrs = self.annotations_of_symbol(inst.id, Some(name))?;
         self.attach(op, attrs);
+        if holder == Holder::Variable {
+            self.m.set_attr(op, spvlower_ir::SYMBOL_NAME, SymbolName(name));
+        }
         Ok(Meaning::Symbol(Symbol { name, held: Some((holder, ty)) }))
     }
 
@@ -121,7 +124,7 @@ impl<'b> Reader<'b> {
         Ok(op)
     }
 
-    fn variable(&mut self, inst: Inst<'_>, name: Name, ty: Type) -> Result<Option<Op>> {
+    fn variable(&mut self, inst: Inst<'_>, ty: Type) -> Result<Option<Op>> {
         let Some(Pointer { class, pointee }) = Pointer::of(&self.m, ty) else { return Ok(None) };
         let start = match *inst.operands {
             [stated, ..] if stated != class as u32 => {
@@ -144,7 +147,9 @@ impl<'b> Reader<'b> {
             _ => return Ok(None),
         };
         let b = &mut self.builder(Cursor::End(self.top));
-        let op = GlobalVariable::build(b, SymbolName(name), ty).op();
+        // It gets its name last. All its other attributes are likely to be those of another variable.
+        let attrs = b.with_attr(Attrs::EMPTY, "type", ty);
+        let op = b.op(GlobalVariable::DEF, &[], &[], attrs);
         start.inspect(|&(name, value)| b.set_attr(op, name, value));
         if types::needs_block(b, ty).is_some() {
             b.set_attr(op, GlobalVariable::NO_BLOCK, Unit);

@@ -254,22 +254,29 @@ impl Printer<'_> {
         }
         let implicit =
             m.region_owner(region).and_then(|op| m.def(op).terminator).filter(|_| elide != Elide::Nothing);
-        let is_implicit =
-            |op| Some(m.def(op)) == implicit && m.operands(op).is_empty() && m.attrs_of(op) == Attrs::EMPTY;
+
         self.text("{");
         for block in m.blocks(region) {
             self.block_header(block, elide);
             self.indent += 1;
-            for op in m.ops(block) {
-                if implicit.is_none() || !is_implicit(op) {
-                    self.newline();
-                    self.op(op);
-                }
-            }
+            self.ops(block, implicit);
             self.indent -= 1;
         }
         self.newline();
         self.text("}");
+    }
+
+    /// Writes the ops of `block`, but for a plain terminator of the kind `implicit`.
+    #[inline(never)] // The loop keeps more in registers alone.
+    fn ops(&mut self, block: Block, implicit: Option<&OpDef>) {
+        let m = self.m;
+        let is_plain = |op| m.operands(op).is_empty() && m.attrs_of(op) == Attrs::EMPTY;
+        for op in m.ops(block) {
+            if implicit != Some(m.def(op)) || !is_plain(op) {
+                self.newline();
+                self.op(op);
+            }
+        }
     }
 
     fn block_header(&mut self, block: Block, elide: Elide) {
