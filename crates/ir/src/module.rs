@@ -233,7 +233,7 @@ impl Module {
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.values.reserve(ops);
-        let operands = ops.saturating_add(ops / 4 * 3);
+        let operands = ops.saturating_add(ops / 3 * 2);
         crate::reserve(&mut self.operands, operands);
         self.uses.reserve(operands);
         self.nests.reserve(ops / 8);
