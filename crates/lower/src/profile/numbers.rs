@@ -45,13 +45,12 @@ impl Element {
 
 /// The type of a [`Num`](crate::Num): one to four lanes of an [`Element`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(align(4))]
 pub struct NumType {
     /// The element in one byte each: the width of an integer or else 0, and the kind of a float. A `Num` is copied
     /// all the time, and this keeps it small and quick to compare.
     width: u8,
     float: Option<FloatKind>,
-    lanes: u8,
+    lanes: u16,
 }
 
 impl NumType {
@@ -65,7 +64,7 @@ impl NumType {
             Element::Int(width) => (width.clamp(1, 64) as u8, None),
             Element::Float(kind) => (0, Some(kind)),
         };
-        Self { width, float, lanes: lanes.clamp(1, Self::MAX_LANES) as u8 }
+        Self { width, float, lanes: lanes.clamp(1, Self::MAX_LANES) as u16 }
     }
 
     /// What each lane is.
