@@ -5,15 +5,19 @@ use spvlower_tests::{Arg, kernel, targets};
 
 const CONSTANTS: &str = "%c0 = arith.constant 0 : index
     %c3 = arith.constant 3 : index
-    %big = arith.constant 8589934593 : index";
+    %big = arith.constant 8589934593 : index
+    %least = arith.constant -9223372036854775808 : index";
 
 fn source(body: &str) -> String {
     kernel("%out: memref<4xi32>", 4, &format!("{CONSTANTS}\n{body}"))
 }
 
 #[test]
-fn wrapping_arithmetic_and_loops_give_the_result_of_64_bits() {
+fn a_plain_result_is_that_of_64_bits() {
     for (body, expected) in [
+        ("%r = arith.minui %i, %big : index", [0, 1, 2, 3]),
+        ("%r = arith.maxsi %i, %least : index", [0, 1, 2, 3]),
+        ("%less = arith.cmpi ult, %i, %big : index\n%r = arith.select %less, %c3, %c0 : index", [3; 4]),
         ("%x = arith.muli %i, %big : index\n%r = arith.andi %x, %c3 : index", [0, 1, 2, 3]),
         ("%x = arith.addi %i, %big : index\n%r = arith.remui %x, %c3 : index", [0, 1, 2, 0]),
         ("%r = arith.addi %i, %big : index", [1, 2, 3, 4]),
@@ -58,7 +62,6 @@ fn a_subscript_may_be_wide_only_if_it_can_be_in_bounds() {
 #[test]
 fn bounds_comparisons_and_masks_give_the_result_of_64_bits() {
     let body = "%most = arith.constant 9223372036854775807 : index
-        %least = arith.constant -9223372036854775808 : index
         %mask = arith.constant 4294967302 : index
         %r0 = arith.minsi %n, %most : index
         %r1 = arith.maxsi %n, %least : index
