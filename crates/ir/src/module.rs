@@ -166,7 +166,7 @@ impl Module {
             nesting_limit: Self::DEFAULT_NESTING_LIMIT,
         };
         module.attr_sets.intern(SmallVec::new());
-        module.name("value");
+        module.name("value"); // The first name is `Name::VALUE`.
         module.root = module.create_op(builtin::ModuleOp::DEF, Loc::UNKNOWN, &[], &[], Attrs::EMPTY);
         let region = module.add_region(module.root);
         module.add_block(region, &[]);

@@ -3,7 +3,7 @@
 /// Makes room for `additional` more items, if there is that much memory. It is only a hint.
 ///
 /// With the feature `huge-pages`, room of several megabytes asks Linux for such pages. Faulting it in 4 KiB at a time
-/// takes a fifth of a large compilation.
+/// is much of the time of a large compilation.
 pub fn reserve<T>(items: &mut Vec<T>, additional: usize) {
     let before = items.capacity();
     if items.try_reserve(additional).is_ok() && items.capacity() > before {

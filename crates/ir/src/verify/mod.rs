@@ -105,9 +105,11 @@ impl Deref for Verifier<'_> {
 impl Module {
     /// Checks types, dominance, terminators, symbols and each op's own rules.
     pub fn verify(&self) -> Result<()> {
-        let check = |skips_alike| self.run_own_checks(structure::check(self, skips_alike)?);
-        // The quick way finds only the first of several ops that are wrong alike.
-        let verdict = interned::check(self).and_then(|()| check(true).or_else(|_| check(false)));
+        let verdict = interned::check(self).and_then(|()| {
+            // The quick way finds only the first of several ops that fail their own checks alike.
+            self.run_own_checks(structure::check(self, true)?)
+                .or_else(|_| self.run_own_checks(structure::check(self, false)?))
+        });
         verdict.map_err(|error| error.with_kind(DiagnosticKind::Invalid))
     }
 

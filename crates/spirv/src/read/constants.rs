@@ -1,9 +1,7 @@
 //! Reads constants. A function gets its own op for each one that it uses.
 
 use spvlower_ir::def::{AttrValue, Symbol as SymbolName, SymbolRef, Unit};
-use spvlower_ir::{
-    Attr, AttrKind, Attrs, Builder, Cursor, Name, NamedAttr, Op, OpDef, Params, Result, Type, TypeKind,
-};
+use spvlower_ir::{Attr, AttrKind, Attrs, Builder, Cursor, Name, Op, OpDef, Params, Result, Type, TypeKind};
 
 use super::Reader;
 use super::binary::Inst;
@@ -281,7 +279,6 @@ fn with_one_attr(
     name: &str,
     value: impl AttrValue,
 ) -> Op {
-    let entry = NamedAttr { name: b.name(name), value: b.to_attr(value) };
-    let attrs = b.intern_attrs(&mut [entry]);
+    let attrs = b.with_attr(Attrs::EMPTY, name, value);
     b.op(def, &[], &[ty], attrs)
 }
