@@ -1,4 +1,4 @@
-//! Stacks that are deep enough for any input within the command's nesting limit.
+//! Threads and stacks that are deep enough for any input within the command's nesting limit.
 
 use std::{io, thread};
 
@@ -16,6 +16,25 @@ pub fn worker() -> thread::Builder {
 pub fn on_worker<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
     thread::scope(|scope| worker().spawn_scoped(scope, work).map(join))
 }
+
+/// `work`, for a thread that is to run beside this one. A scheduler that packs threads onto few cores, as that of a
+/// virtual machine may, would else start it on this one's, and move it only when it is all but done.
+#[cfg(target_os = "linux")]
+pub fn on_another_core<T>(work: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+    let taken = sched_getcpu();
+    move || {
+        if let Ok(mut cores) = sched_getaffinity(None) {
+            cores.unset(taken);
+            // This fails if there is no other core, and the thread then stays where it is.
+            let _ = sched_setaffinity(None, &cores);
+        }
+        work()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub use std::convert::identity as on_another_core;
 
 pub fn join<T>(thread: thread::ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

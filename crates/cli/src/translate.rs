@@ -65,7 +65,8 @@ pub fn run(options: &Options) -> Outcome {
 /// Returns whether the module is sound.
 fn print_while_verifying(module: &Module, printing: PrintOptions, output: &mut Output) -> Outcome<bool> {
     thread::scope(|scope| {
-        let verifier = stack::worker().spawn_scoped(scope, || module.verify().is_ok());
+        let verifier =
+            stack::worker().spawn_scoped(scope, stack::on_another_core(|| module.verify().is_ok()));
         let verifier = verifier.map_err(|error| Failure::io("start a thread", &error))?;
         output.write(|out| module.write_text(module.root(), printing, out))?;
         Ok(stack::join(verifier))

@@ -190,6 +190,17 @@ impl Module {
         }
     }
 
+    /// Makes `placeholder` the one result of `op`, in place of one that nothing uses. Unlike
+    /// [`replace_uses`](Self::replace_uses), this visits no user.
+    #[doc(hidden)]
+    pub fn define_placeholder(&mut self, placeholder: Value, op: Op) {
+        let own = self.result(op);
+        debug_assert!(self.value_def(placeholder) == ValueDef::Placeholder && !self.is_used(own));
+        let owner = std::mem::replace(&mut self.values[own].owner, Owner::NOBODY);
+        (self.values[placeholder].ty, self.values[placeholder].owner) = (self.type_of(own), owner);
+        self.ops[op].results = ValueRange { start: placeholder.index() as u32, len: 1 };
+    }
+
     #[inline(always)]
     fn push_operands(&mut self, user: Op, operands: &[Value]) -> u32 {
         let first = self.operands.len() as u32;

@@ -5,7 +5,7 @@ use spvlower_ir::def::{Symbol, SymbolRef};
 use spvlower_ir::text::signature;
 use spvlower_ir::{
     Attrs, Builder, Cursor, Module, Name, NamedAttr, Op, Params, Result, SYMBOL_NAME, SymbolTable, Type,
-    Value,
+    Value, Values,
 };
 use spvlower_rewrite::{Pass, PassInfo};
 
@@ -254,7 +254,9 @@ impl Lowering<'_> {
         let Some(entry) = self.m.body(op) else { return Ok(Vec::new()) };
         let start = Cursor::start(self.m, entry);
         let (mut variables, mut pushed) = (Vec::new(), Vec::new());
-        for (index, argument) in self.m.args(entry).to_vec().into_iter().enumerate() {
+        let arguments = Values::from_slice(self.m.args(entry));
+        self.m.retain_args(entry, |_| false);
+        for (index, argument) in arguments.into_iter().enumerate() {
             let attrs = self.m.item_attrs(op, signature::ARG_ATTRS, index);
             match has_flag(self.m, attrs, LowerAbi::PUSH_CONSTANT) {
                 true => pushed.push(argument),
@@ -264,7 +266,6 @@ impl Lowering<'_> {
         if !pushed.is_empty() {
             variables.push(self.push(function, start, &pushed)?);
         }
-        self.m.retain_args(entry, |_| false);
         self.m.remove_attr(op, signature::ARG_ATTRS);
         let ty = self.m.function_type(&[], &[]);
         self.m.set_attr(op, signature::TYPE, ty);
@@ -373,7 +374,7 @@ impl Lowering<'_> {
         name
     }
 
-    /// Replaces `argument` by the address of `variable` or of its `member`, or by what is there.
+    /// Defines the former `argument` as the address of `variable` or of its `member`, or as what is there.
     fn read(
         &mut self,
         function: Func,
@@ -390,8 +391,7 @@ impl Lowering<'_> {
         let is_pointer = Pointer::of(m, ty).is_some();
         let b = &mut Builder::new(m, start, location);
         let named = b.with_attr(Attrs::EMPTY, "variable", SymbolRef(variable));
-        let address = b.op(AddressOf::DEF, &[], &[binding.pointer], named);
-        let mut value = b.result(address);
+        let mut last = b.op(AddressOf::DEF, &[], &[binding.pointer], named);
         if let Some(member) = member {
             let part = if is_pointer { ty } else { types::pointer(b, ty, binding.class) };
             let number = *self
@@ -399,15 +399,14 @@ impl Lowering<'_> {
                 .entry(member)
                 .or_insert_with(|| b.with_attr(Attrs::EMPTY, "value", member as u32));
             let index = b.op(Constant::DEF, &[], &[Type::I32], number);
-            let index = b.result(index);
-            let chain = b.op(op(Opcode::AccessChain), &[value, index], &[part], Attrs::EMPTY);
-            value = b.result(chain);
+            let operands = [b.result(last), b.result(index)];
+            last = b.op(op(Opcode::AccessChain), &operands, &[part], Attrs::EMPTY);
         }
         if !is_pointer {
-            let load = b.op(op(Opcode::Load), &[value], &[ty], Attrs::EMPTY);
-            value = b.result(load);
+            let address = b.result(last);
+            last = b.op(op(Opcode::Load), &[address], &[ty], Attrs::EMPTY);
         }
-        m.replace_uses(argument, value);
+        m.define_placeholder(argument, last);
     }
 }
 
