@@ -46,6 +46,16 @@ macro_rules! float_kinds {
                 }
             }
 
+            /// The inverse of `as u8`.
+            #[doc(hidden)]
+            #[inline]
+            pub const fn numbered(number: u8) -> Option<Self> {
+                match number {
+                    $(_ if number == Self::$kind as u8 => Some(Self::$kind),)*
+                    _ => None,
+                }
+            }
+
             /// Its name in text.
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$kind => $name,)* }

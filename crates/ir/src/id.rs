@@ -76,6 +76,20 @@ ids! {
 impl Value {
     /// What is given for a result that an op lacks. No module has made it.
     pub(crate) const MISSING: Self = Self(NonZeroU32::MAX);
+
+    /// The id as a number, to be packed with others.
+    #[doc(hidden)]
+    #[inline]
+    pub fn to_bits(self) -> u32 {
+        self.0.get()
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_bits(bits: u32) -> Self {
+        Self::at(bits as usize)
+    }
 }
 
 impl Type {

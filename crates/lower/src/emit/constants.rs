@@ -80,7 +80,7 @@ impl<'e> Emitter<'e> {
             let attrs = self.build(|b| value_attrs(b, value_type, &lanes[..bits.len()]));
             self.op(Constant::DEF, value_type, &[], attrs)
         };
-        Num::of(self, ty, part(0), self.profile.is_two_words(ty.element()).then(|| part(1)))
+        Num::of(self, ty, part(0), self.profile().is_two_words(ty.element()).then(|| part(1)))
     }
 
     /// A value of the SPIR-V type `ty` that may be anything.

@@ -36,14 +36,14 @@ impl Carried for Value {
 impl Carried for Num<'_> {
     #[inline]
     fn flatten(&self, values: &mut Values) {
-        match self.emitter().profile.is_two_words(self.element()) {
+        match self.emitter().profile().is_two_words(self.element()) {
             true => values.extend(self.values()),
             false => values.push(self.value()),
         }
     }
 
     fn rebuild(&self, values: &mut &[Value]) -> Self {
-        let words = self.emitter().profile.words(self.element());
+        let words = self.emitter().profile().words(self.element());
         self.emitter().adopt(self.ty(), values.split_off(..words).unwrap_or_default())
     }
 }
@@ -148,7 +148,8 @@ impl<'e> Emitter<'e> {
 
     /// A selector that `OpSwitch` takes, and the literal for each of `cases`.
     pub(crate) fn switchable(self, selector: Num<'e>, cases: &[i64]) -> (Value, Vec<i64>) {
-        if self.profile.is_two_words(selector.element()) || (self.consumer().is_naga && selector.width() > 32)
+        if self.profile().is_two_words(selector.element())
+            || (self.consumer().is_naga && selector.width() > 32)
         {
             let number =
                 |others, (index, &case)| selector.eq(case).select(self.constant(Element::I32, index), others);

@@ -36,7 +36,7 @@ impl Patterns {
         def: &'static OpDef,
         pattern: impl Fn(Op, Matcher<'_>) -> Outcome + Send + Sync + 'static,
     ) -> &mut Self {
-        let pattern = move |op, inner: convert::Matcher<'_, Lowering>| pattern(op, Matcher { inner, op });
+        let pattern = move |op, inner: convert::Matcher<'_, Lowering>| pattern(op, Matcher { inner });
         match self.are_built_in {
             true => self.all.add_for(def, 1, pattern),
             false => self.all.add_verified(def, 1, pattern),
@@ -61,7 +61,6 @@ impl Patterns {
 /// A pattern's read-only view of the source module and the target.
 pub struct Matcher<'a> {
     inner: convert::Matcher<'a, Lowering>,
-    op: Op,
 }
 
 impl<'a> Matcher<'a> {
@@ -134,9 +133,10 @@ impl<'a> Matcher<'a> {
         self,
         compute: &dyn for<'e> Fn([Num<'e>; N]) -> [Num<'e>; R],
     ) -> Outcome {
-        let (Ok(operands), Some(results)) =
-            (<[Value; N]>::try_from(self.operands(self.op)), self.results(self.op).to_array::<R>())
-        else {
+        let (Ok(operands), Some(results)) = (
+            <[Value; N]>::try_from(self.operands(self.inner.op())),
+            self.results(self.inner.op()).to_array::<R>(),
+        ) else {
             return Err(format!("its pattern needs {N} operands and {R} results").into());
         };
         let is_scalar = |&value: &Value| self.profile().common_scalar(self.type_of(value)).is_some();

@@ -37,8 +37,14 @@ use crate::profile::{Consumer, Element, MathTier, NumType, Profile};
 /// Emits the SPIR-V that stands for one source op.
 #[derive(Clone, Copy)]
 pub struct Emitter<'e> {
-    rw: &'e RefCell<Rewriter<'e>>,
-    pub(crate) profile: &'e Profile,
+    context: &'e Context<'e>,
+}
+
+/// What the emitters and the numbers of one pattern share.
+struct Context<'e> {
+    rw: RefCell<Rewriter<'e>>,
+    profile: &'e Profile,
+    wide_numbers: num::WideNumbers,
 }
 
 impl<'e> Emitter<'e> {
@@ -46,43 +52,49 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn over<R>(rw: &mut Rewriter<'_>, body: impl for<'x> FnOnce(Emitter<'x>) -> R) -> R {
         let profile = Rc::clone(&rw.converter().profile);
-        body(Emitter { rw: &RefCell::new(rw.reborrow()), profile: &profile })
+        let rw = RefCell::new(rw.reborrow());
+        body(Emitter { context: &Context { rw, profile: &profile, wide_numbers: Default::default() } })
+    }
+
+    #[inline]
+    pub(crate) fn profile(self) -> &'e Profile {
+        self.context.profile
     }
 
     /// What the module is converted for.
     #[inline]
     pub fn target(self) -> &'e Target {
-        &self.profile.target
+        &self.profile().target
     }
 
     /// What the API that runs the binary takes.
     #[inline]
     pub(crate) fn consumer(self) -> &'static Consumer {
-        self.profile.consumer
+        self.profile().consumer
     }
 
     /// The accuracy that was asked for.
     #[inline]
     pub fn math_tier(self) -> MathTier {
-        self.profile.math
+        self.profile().math
     }
 
     /// The integer that `index` is.
     #[inline]
     pub fn index(self) -> Element {
-        self.profile.index()
+        self.profile().index()
     }
 
     /// Whether the target computes in `element` itself.
     #[inline]
     pub fn is_native(self, element: Element) -> bool {
-        self.profile.is_native(element)
+        self.profile().is_native(element)
     }
 
     /// The SPIR-V type of each of the [values](crate::Num::values) that hold a number of type `ty`.
     #[inline]
     pub fn value_type(self, ty: impl Into<NumType>) -> Type {
-        self.profile.value_type(ty.into())
+        self.profile().value_type(ty.into())
     }
 
     /// Reads the module.
@@ -92,25 +104,25 @@ impl<'e> Emitter<'e> {
     /// [`rewrite`](Self::rewrite): the module is lent to it.
     #[inline]
     pub fn read<R>(self, read: impl FnOnce(&Module) -> R) -> R {
-        read(&self.rw.borrow())
+        read(&self.context.rw.borrow())
     }
 
     /// Lends a builder at the cursor, to make types, attributes and typed ops.
     #[inline]
     pub fn build<R>(self, build: impl FnOnce(&mut Builder<'_>) -> R) -> R {
-        build(&mut self.rw.borrow_mut().builder())
+        build(&mut self.context.rw.borrow_mut().builder())
     }
 
     /// Lends the conversion driver's rewriter.
     #[inline]
     pub fn rewrite<R>(self, rewrite: impl FnOnce(&mut Rewriter<'e>) -> R) -> R {
-        rewrite(&mut self.rw.borrow_mut())
+        rewrite(&mut self.context.rw.borrow_mut())
     }
 
     /// Lends a builder, and the state that the patterns share.
     #[inline]
     pub(crate) fn shared<R>(self, with: impl FnOnce(&mut Builder<'_>, &mut Lowering) -> R) -> R {
-        let mut rw = self.rw.borrow_mut();
+        let mut rw = self.context.rw.borrow_mut();
         let (mut b, lowering) = rw.split();
         with(&mut b, lowering)
     }
@@ -130,7 +142,7 @@ impl<'e> Emitter<'e> {
     /// Emits an op with one result.
     #[inline(never)] // One copy of the builder serves every pattern.
     pub fn op(self, def: &'static OpDef, ty: Type, operands: &[Value], attrs: Attrs) -> Value {
-        let mut rw = self.rw.borrow_mut();
+        let mut rw = self.context.rw.borrow_mut();
         // The conversion has failed by then, and a pattern that is still running must not use up the memory.
         if rw.budget_left() == 0 {
             return rw.placeholder(ty);

@@ -155,7 +155,7 @@ impl<'e> Emitter<'e> {
 
     /// Adopts a number from the front of `values`.
     fn take(self, ty: NumType, values: &mut &[Value]) -> Num<'e> {
-        let words = self.profile.words(ty.element());
+        let words = self.profile().words(ty.element());
         self.adopt(ty, values.split_off(..words).unwrap_or_default())
     }
 

@@ -23,7 +23,7 @@ impl<'e> Emitter<'e> {
     /// How a value of the source type `ty` is split. If that is no number or vector, the conversion fails.
     #[inline]
     pub fn chunks_of(self, ty: Type) -> Chunks {
-        self.read(|m| self.profile.chunks(m, ty)).unwrap_or_else(|reason| {
+        self.read(|m| self.profile().chunks(m, ty)).unwrap_or_else(|reason| {
             self.refuse(reason);
             Chunks::new(Element::I32, 1, 1)
         })
@@ -38,7 +38,7 @@ impl<'e> Emitter<'e> {
     #[inline(never)] // Every pattern calls it.
     pub fn num(self, old: Value) -> Num<'e> {
         let common = self.rewrite(|rw| match rw.mapped(old)? {
-            &[value] => Some(Num::in_module(self, rw, self.profile.common_scalar(rw.type_of(old))?, value)),
+            &[value] => Some(Num::in_module(self, rw, self.profile().common_scalar(rw.type_of(old))?, value)),
             _ => None,
         });
         common.unwrap_or_else(|| self.only_chunk(old))
@@ -73,7 +73,7 @@ impl<'e> Emitter<'e> {
     /// Chunk `index` of the source value `old`, which is split into `chunks`.
     #[inline]
     pub(crate) fn chunk(self, old: Value, chunks: Chunks, index: usize) -> Num<'e> {
-        let words = self.profile.words(chunks.element());
+        let words = self.profile().words(chunks.element());
         let pick =
             |all: &[Value]| Values::from_slice(all.get(index * words..(index + 1) * words).unwrap_or(&[]));
         let values = self.rewrite(|rw| rw.mapped(old).map(pick).unwrap_or_else(|| pick(&rw.values(old))));
@@ -99,7 +99,7 @@ impl<'e> Emitter<'e> {
     /// [`set`](Self::set), for a value that is one chunk.
     #[inline(never)] // Every pattern calls it.
     pub(crate) fn set_num(self, old: Value, num: Num<'e>) {
-        if self.profile.common_scalar(self.read(|m| m.type_of(old))) == Some(num.ty()) {
+        if self.profile().common_scalar(self.read(|m| m.type_of(old))) == Some(num.ty()) {
             self.map_numbers(old, &[num.value()], num.element());
         } else {
             self.set(old, [num]);
@@ -146,7 +146,7 @@ impl<'e> Emitter<'e> {
     #[inline]
     pub fn adopt(self, ty: impl Into<NumType>, values: &[Value]) -> Num<'e> {
         let ty = ty.into();
-        match (values, self.profile.is_two_words(ty.element())) {
+        match (values, self.profile().is_two_words(ty.element())) {
             (&[value], false) => Num::of(self, ty, value, None),
             (&[low, high], true) => Num::of(self, ty, low, Some(high)),
             _ => self.misused(ty, "took a value for a number that it is not"),
@@ -155,7 +155,7 @@ impl<'e> Emitter<'e> {
 
     /// [`adopt`](Self::adopt), for all the chunks of a value.
     pub fn adopt_chunks(self, chunks: Chunks, values: &[Value]) -> Nums<'e> {
-        let mut each = values.chunks(self.profile.words(chunks.element()));
+        let mut each = values.chunks(self.profile().words(chunks.element()));
         chunks.iter().map(|ty| self.adopt(ty, each.next().unwrap_or_default())).collect()
     }
 

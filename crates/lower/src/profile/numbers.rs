@@ -44,14 +44,14 @@ impl Element {
 }
 
 /// The type of a [`Num`](crate::Num): one to four lanes of an [`Element`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct NumType {
-    /// The element in one byte each: the width of an integer or else 0, and the kind of a float. A `Num` is copied
-    /// all the time, and this keeps it small and quick to compare.
-    width: u8,
-    float: Option<FloatKind>,
-    lanes: u16,
+    /// The width of an integer, or else [`FLOAT`] plus the number of a kind of float.
+    element: u8,
+    lanes: u8,
 }
+
+const FLOAT: u8 = 1 << 7;
 
 impl NumType {
     /// The most lanes that every target has in a vector.
@@ -60,17 +60,29 @@ impl NumType {
     /// `lanes` of `element`. Numbers outside their limits are clamped.
     #[inline]
     pub fn new(element: Element, lanes: usize) -> Self {
-        let (width, float) = match element {
-            Element::Int(width) => (width.clamp(1, 64) as u8, None),
-            Element::Float(kind) => (0, Some(kind)),
+        let element = match element {
+            Element::Int(width) => width.clamp(1, 64) as u8,
+            Element::Float(kind) => FLOAT + kind as u8,
         };
-        Self { width, float, lanes: lanes.clamp(1, Self::MAX_LANES) as u16 }
+        Self { element, lanes: lanes.clamp(1, Self::MAX_LANES) as u8 }
+    }
+
+    #[inline]
+    pub(crate) fn to_bits(self) -> u16 {
+        u16::from_le_bytes([self.element, self.lanes])
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    #[inline]
+    pub(crate) fn from_bits(bits: u16) -> Self {
+        let [element, lanes] = bits.to_le_bytes();
+        Self { element, lanes }
     }
 
     /// What each lane is.
     #[inline]
     pub fn element(self) -> Element {
-        self.float.map_or(Element::Int(self.width.into()), Element::Float)
+        FloatKind::numbered(self.element ^ FLOAT).map_or(Element::Int(self.element.into()), Element::Float)
     }
 
     /// The number of lanes, which is 1 for a scalar.
@@ -83,6 +95,12 @@ impl NumType {
     #[inline]
     pub fn with(self, element: Element) -> Self {
         Self { lanes: self.lanes, ..Self::new(element, 1) }
+    }
+}
+
+impl std::fmt::Debug for NumType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("NumType").field("element", &self.element()).field("lanes", &self.lanes).finish()
     }
 }
 

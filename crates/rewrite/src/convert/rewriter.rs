@@ -16,6 +16,12 @@ const SUBSTITUTION_LIMIT: usize = 64;
 pub struct Matcher<'a, C>(pub(super) Rewriter<'a, C>);
 
 impl<'a, C: TypeConverter> Matcher<'a, C> {
+    /// The matched op.
+    #[inline]
+    pub fn op(&self) -> Op {
+        self.0.op
+    }
+
     /// The type converter.
     #[inline]
     pub fn converter(&self) -> &C {

@@ -87,7 +87,7 @@ impl<'e> MemRef<'e> {
     fn read_numbers(&mut self, layout: &Layout, values: &[Value]) {
         let (e, zero) = (self.storage.e, self.shift);
         (self.element, self.lanes) = (layout.element, layout.lanes);
-        let words = e.profile.words(e.index());
+        let words = e.profile().words(e.index());
         let mut rest = values.chunks(words).map(|words| e.adopt(e.index(), words));
         let rank = (rest.len() / 2).checked_sub(1);
         let mut number =

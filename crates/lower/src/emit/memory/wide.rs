@@ -101,7 +101,7 @@ impl<'e> Storage<'e> {
     #[cold]
     fn declare_alias(&self, unit: NumType) -> Value {
         let e = self.e;
-        let ty = e.build(|b| pointer_type(b, e.profile, self.array.class, unit, None));
+        let ty = e.build(|b| pointer_type(b, e.profile(), self.array.class, unit, None));
         let (variable, name) = e.define("wide", |b, name| GlobalVariable::build(b, Symbol(name), ty).op());
         let address = e.at_function_start(|| e.build(|b| AddressOf::emit(b, ty, SymbolRef(name))));
         e.shared(|b, lowering| {

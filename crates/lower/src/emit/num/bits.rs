@@ -27,11 +27,11 @@ impl<'e> Num<'e> {
                 a.apply(spvlower_spirv::cl(if is_signed { Cl::s_mul_hi } else { Cl::u_mul_hi }), &[b]),
             ],
             32 if e.consumer().has_wide_products => {
-                let half = e.value_type(a.ty);
+                let half = e.value_type(a.ty());
                 let both = e.build(|builder| types::structure(builder, &[(half, None); 2]));
                 let opcode = if is_signed { Opcode::SMulExtended } else { Opcode::UMulExtended };
                 let product = e.value(opcode, both, &[a.value(), b.value()]);
-                [0, 1].map(|index| e.adopt(a.ty, &[e.extract(product, index, half)]))
+                [0, 1].map(|index| e.adopt(a.ty(), &[e.extract(product, index, half)]))
             }
             _ => {
                 let [low, high] = if width == 32 { word_product(a, b) } else { long_product(a, b) };

@@ -13,7 +13,7 @@ impl<'e> Num<'e> {
     /// The encoding of a float, as an integer of its width. An integer stays as it is.
     pub fn to_bits(self) -> Self {
         let Element::Float(kind) = self.element() else { return self };
-        let ty = self.ty.with(Element::Int(kind.width()));
+        let ty = self.ty().with(Element::Int(kind.width()));
         match self.as_bits() {
             Some(bits) => self.e.constant_bits(ty, bits),
             None if !self.e.is_native(self.element()) => self.encode_small(kind).truncate(kind.width()),
@@ -30,7 +30,7 @@ impl<'e> Num<'e> {
 
     /// The float that this integer, of the same width, encodes.
     pub fn from_bits(self, kind: FloatKind) -> Self {
-        let ty = self.ty.with(Element::Float(kind));
+        let ty = self.ty().with(Element::Float(kind));
         match self.as_bits() {
             _ if self.element() != Element::Int(kind.width()) => {
                 self.e.misused(ty, "made a float of other bits")
@@ -51,7 +51,7 @@ impl<'e> Num<'e> {
             _ if element == self.element() => self,
             Element::Float(kind) => self.to_bits().from_bits(kind),
             _ if element.width() == self.width() => self.to_bits(),
-            _ => self.e.misused(self.ty.with(element), "reinterpreted a number at another width"),
+            _ => self.e.misused(self.ty().with(element), "reinterpreted a number at another width"),
         }
     }
 
@@ -75,7 +75,7 @@ impl<'e> Num<'e> {
 
     /// The float of another kind that `mode` picks.
     pub fn convert_rounding(self, kind: FloatKind, mode: Rounding) -> Self {
-        let (e, ty) = (self.e, self.ty.with(Element::Float(kind)));
+        let (e, ty) = (self.e, self.ty().with(Element::Float(kind)));
         let Element::Float(from) = self.element() else {
             return e.misused(ty, "took an integer for a float");
         };
@@ -102,7 +102,7 @@ impl<'e> Num<'e> {
             _ if !self.e.is_native(to) => return None,
             // From f64 to f16, lavapipe gets ties wrong even then.
             _ if !has_every_mode && self.width() > 2 * to.width() => return None,
-            Rounding::NearestEven => return self.e.profile.converts_to_nearest.then(|| self.as_written()),
+            Rounding::NearestEven => return self.e.profile().converts_to_nearest.then(|| self.as_written()),
             _ if !has_every_mode => return None,
             Rounding::Downward => FPRoundingMode::RTN,
             Rounding::Upward => FPRoundingMode::RTP,
@@ -123,13 +123,13 @@ impl<'e> Num<'e> {
         let to = Element::Float(kind);
         match self.as_float() {
             _ if self.element() == to => self,
-            Some(known) => self.e.constant(self.ty.with(to), known),
-            None => self.held_float().convert_natively(self.e.profile.promoted(to)).retyped(to),
+            Some(known) => self.e.constant(self.ty().with(to), known),
+            None => self.held_float().convert_natively(self.e.profile().promoted(to)).retyped(to),
         }
     }
 
     fn convert_natively(self, to: Element) -> Self {
-        if self.element() == to { self } else { self.conversion(Opcode::FConvert, self.ty.with(to)) }
+        if self.element() == to { self } else { self.conversion(Opcode::FConvert, self.ty().with(to)) }
     }
 
     /// One instruction that converts to or from a float. Undecorated, a driver may cancel it against its inverse.
@@ -165,7 +165,7 @@ impl<'e> Num<'e> {
 
     fn int_to_float(self, kind: FloatKind, extension: Extension) -> Self {
         let (ty, width, is_signed) =
-            (self.ty.with(Element::Float(kind)), self.width(), extension == Extension::Sign);
+            (self.ty().with(Element::Float(kind)), self.width(), extension == Extension::Sign);
         let exact = self
             .as_bits()
             .map(|bits| if is_signed { sign_extend(bits as i64, width).into() } else { bits.into() });
@@ -232,12 +232,12 @@ impl<'e> Num<'e> {
     }
 
     fn float_to_int(self, width: u32, opcode: Opcode) -> Self {
-        let ty = self.ty.with(Element::Int(width));
-        let promoted = if width == 1 { Element::I32 } else { self.e.profile.promoted(ty.element()) };
+        let ty = self.ty().with(Element::Int(width));
+        let promoted = if width == 1 { Element::I32 } else { self.e.profile().promoted(ty.element()) };
         match (self.element(), self.as_float()) {
             (Element::Int(_), _) => self.e.misused(ty, "took an integer for a float"),
             (_, Some(known)) => self.e.constant_bits(ty, known as i128 as u64),
-            (Element::Float(kind), _) if self.e.profile.is_two_words(promoted) => {
+            (Element::Float(kind), _) if self.e.profile().is_two_words(promoted) => {
                 let kind = if kind == FloatKind::F64 { kind } else { FloatKind::F32 };
                 let (x, magnitude) = (self.convert(kind), self.convert(kind).abs());
                 let high = (magnitude * (1.0 / WORD)).to_unsigned(32);

@@ -24,7 +24,7 @@ impl<'e> Num<'e> {
     pub(crate) fn field_at(self, offset: impl IntoNum<'e>, bits: u32) -> Self {
         let offset = offset.into_num(self);
         let shifted = self >> offset;
-        if let (Held::One(value), false) = (shifted.held, shifted.is_same(self)) {
+        if let (Held::One(value), false) = (shifted.held(), shifted.is_same(self)) {
             let field = Field { word: self.value(), offset: offset.value(), bits };
             self.e.shared(|_, lowering| lowering.fields.0.insert(value, field));
         }
@@ -58,7 +58,7 @@ impl<'e> Num<'e> {
 
     /// The word whose fields these are, all of them and in order.
     fn whole_word(fields: &[Self]) -> Option<Self> {
-        let (e, Held::One(word)) = (fields[0].e, fields[0].held) else { return None };
+        let (e, Held::One(word)) = (fields[0].e, fields[0].held()) else { return None };
         let is_in_place = |(at, field): (u64, &Self)| {
             field.known_field().is_some_and(|own| {
                 own.word == word
@@ -69,7 +69,7 @@ impl<'e> Num<'e> {
     }
 
     fn known_field(self) -> Option<Field> {
-        let Held::One(value) = self.held else { return None };
+        let Held::One(value) = self.held() else { return None };
         let field = self.e.shared(|_, lowering| lowering.fields.0.get(&value).copied());
         field.filter(|field| self.width() <= field.bits)
     }

@@ -62,7 +62,7 @@ impl<'e> Num<'e> {
     /// Whether a float is a NaN.
     pub fn is_nan(self) -> Self {
         match self.as_float() {
-            Some(known) => self.e.constant(self.ty.with(Element::BOOL), known.is_nan()),
+            Some(known) => self.e.constant(self.ty().with(Element::BOOL), known.is_nan()),
             None => self.classify(Opcode::IsNan, &[self.value()]),
         }
     }
@@ -95,7 +95,7 @@ impl<'e> Num<'e> {
     }
 
     fn classify(self, opcode: Opcode, operands: &[spvlower_ir::Value]) -> Self {
-        let truth = self.ty.with(Element::BOOL);
+        let truth = self.ty().with(Element::BOOL);
         match self.element() {
             Element::Int(_) => self.e.misused(truth, "took an integer for a float"),
             Element::Float(_) => self.instruction(opcode, truth, operands),
@@ -113,8 +113,8 @@ impl<'e> Num<'e> {
         match self.as_bits() {
             _ if kind == FloatKind::F8E8M0FNU => self,
             _ if format.non_finite == NonFinite::NanIsNegativeZero => 0.0 - self,
-            Some(bits) => self.e.constant_bits(self.ty, bits ^ format.sign_mask()),
-            None => self.instruction(Opcode::FNegate, self.ty, &[self.value()]),
+            Some(bits) => self.e.constant_bits(self.ty(), bits ^ format.sign_mask()),
+            None => self.instruction(Opcode::FNegate, self.ty(), &[self.value()]),
         }
     }
 
@@ -122,7 +122,7 @@ impl<'e> Num<'e> {
     /// over twice the precision.
     pub(super) fn float_op(self, op: FloatOp, rhs: Self) -> Self {
         let Element::Float(kind) = self.element() else {
-            return self.e.misused(self.ty, "divided integers without saying whether they are signed");
+            return self.e.misused(self.ty(), "divided integers without saying whether they are signed");
         };
         let (opcode, meaning) = match op {
             FloatOp::Add => (Opcode::FAdd, eval::FloatOp::Add),
@@ -141,7 +141,7 @@ impl<'e> Num<'e> {
         if self.strictness() == Strictness::Exact {
             self.e.shared(|_, lowering| lowering.has_exact_arithmetic = true);
         }
-        self.made(spvlower_spirv::op(opcode), self.ty, &[self.value(), rhs.value()], self.as_written())
+        self.made(spvlower_spirv::op(opcode), self.ty(), &[self.value(), rhs.value()], self.as_written())
             .rounded()
     }
 

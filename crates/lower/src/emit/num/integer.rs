@@ -94,7 +94,7 @@ methods! {
 impl Num<'_> {
     pub(super) fn int_op(self, op: IntOp, rhs: Self) -> Self {
         let Element::Int(width) = self.element() else {
-            return self.e.misused(self.ty, "took a float for an integer");
+            return self.e.misused(self.ty(), "took a float for an integer");
         };
         if let Some(simpler) = self.simplified(op, rhs) {
             return simpler;
@@ -133,7 +133,7 @@ impl Num<'_> {
             (_, None, None) => return None,
             // Where the result is undefined any number will do, and 0 leaves no such instruction behind.
             (_, Some(a), Some(b)) => {
-                self.e.constant_bits(self.ty, op.evaluate(a, b, self.width()).unwrap_or(0) as u64)
+                self.e.constant_bits(self.ty(), op.evaluate(a, b, self.width()).unwrap_or(0) as u64)
             }
             (Add | Mul | And | Or | XOr, Some(_), None) => rhs.int_op(op, self),
             (Add | Sub | Or | XOr | Shl | ShrU | ShrS, _, Some(0)) | (Mul | DivU | DivS, _, Some(1)) => self,
@@ -141,7 +141,9 @@ impl Num<'_> {
             (Mul | And, _, Some(0)) => rhs,
             (And, _, Some(b)) if b == ones => self,
             (Or, _, Some(b)) if b == ones => rhs,
-            (XOr, _, Some(1)) if ones == 1 => self.instruction(Opcode::LogicalNot, self.ty, &[self.value()]),
+            (XOr, _, Some(1)) if ones == 1 => {
+                self.instruction(Opcode::LogicalNot, self.ty(), &[self.value()])
+            }
             (DivU, _, Some(b)) if b.is_power_of_two() => self >> b.ilog2(),
             (RemU, _, Some(b)) if b.is_power_of_two() => self & (b - 1),
             (Mul, _, Some(b)) if b.is_power_of_two() && self.is_two_words() => self << b.ilog2(),
@@ -150,7 +152,7 @@ impl Num<'_> {
     }
 
     fn logical(self, opcode: Opcode, rhs: Self) -> Self {
-        self.instruction(opcode, self.ty, &[self.value(), rhs.value()])
+        self.instruction(opcode, self.ty(), &[self.value(), rhs.value()])
     }
 
     #[inline]
@@ -175,14 +177,14 @@ impl Num<'_> {
             IntOp::MaxU => return self.extended(Gl::UMax, Cl::u_max, &[rhs]),
             IntOp::MinS => return self.extended(Gl::SMin, Cl::s_min, &[rhs]),
             IntOp::MaxS => return self.extended(Gl::SMax, Cl::s_max, &[rhs]),
-            _ => return self.e.misused(self.ty, "asked for a rounded quotient as one instruction"),
+            _ => return self.e.misused(self.ty(), "asked for a rounded quotient as one instruction"),
         };
-        self.instruction(opcode, self.ty, &[self.value(), rhs.value()])
+        self.instruction(opcode, self.ty(), &[self.value(), rhs.value()])
     }
 
     pub(super) fn int_test(self, test: IntTest, rhs: Self) -> Self {
         use IntTest::*;
-        let truth = self.ty.with(Element::BOOL);
+        let truth = self.ty().with(Element::BOOL);
         let Element::Int(width) = self.element() else {
             return self.e.misused(truth, "compared floats as integers");
         };

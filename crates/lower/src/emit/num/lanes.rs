@@ -47,7 +47,7 @@ impl<'e> Num<'e> {
     pub fn splat(self, lanes: usize) -> Self {
         let ty = NumType::new(self.element(), lanes);
         match self.as_bits() {
-            _ if self.ty == ty => self,
+            _ if self.ty() == ty => self,
             _ if self.lanes() > 1 => self.e.misused(ty, "mixed vectors of two lengths"),
             Some(bits) => self.e.constant_bits(ty, bits),
             None => self.e.vector(&[self; NumType::MAX_LANES][..ty.lanes()]),
@@ -59,7 +59,7 @@ impl<'e> Emitter<'e> {
     /// The vector of one to four scalars.
     pub fn vector(self, lanes: &[Num<'e>]) -> Num<'e> {
         let ty = NumType::new(lanes.first().map_or(self.index(), |first| first.element()), lanes.len());
-        if lanes.len() != ty.lanes() || lanes.iter().any(|lane| lane.ty != ty.element().into()) {
+        if lanes.len() != ty.lanes() || lanes.iter().any(|lane| lane.ty() != ty.element().into()) {
             return self.misused(ty, "made a vector of something other than one to four like scalars");
         }
         if let [only] = *lanes {

@@ -18,6 +18,7 @@ mod float;
 mod integer;
 mod lanes;
 mod operators;
+mod packed;
 mod quotient;
 mod range;
 mod resize;
@@ -29,6 +30,7 @@ mod words;
 pub(crate) use fields::Fields;
 pub(crate) use float::Strictness;
 pub use operators::{IntoNum, Literal};
+pub(super) use packed::WideNumbers;
 pub(crate) use range::Origins;
 pub use resize::Extension;
 pub(crate) use resize::Extensions;
@@ -48,11 +50,10 @@ pub type Nums<'e> = SmallVec<[Num<'e>; 4]>;
 /// The other operand may be a literal, or a scalar beside a vector. Integers have no sign: `>>` shifts zeros in, and
 /// methods such as [`sdiv`](Self::sdiv) and [`ult`](Self::ult) say how they read the top bit. What the source leaves
 /// undefined, such as a division by zero or a shift by the width, is undefined here too.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Num<'e> {
     e: Emitter<'e>,
-    ty: NumType,
-    held: Held,
+    packed: packed::Packed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +67,7 @@ enum Held {
 impl<'e> Num<'e> {
     #[inline]
     pub(crate) fn splat_of(e: Emitter<'e>, ty: NumType, bits: u64) -> Self {
-        Self { e, ty, held: Held::Splat(bits) }
+        Self::new(e, ty, Held::Splat(bits))
     }
 
     /// The number that these values hold, which is known again if they are constants.
@@ -78,7 +79,7 @@ impl<'e> Num<'e> {
         });
         match known.and_then(|held| e.source_bits(ty.element(), held)) {
             Some(bits) => e.constant_bits(ty, bits),
-            None => Self { e, ty, held: high.map_or(Held::One(low), |high| Held::Words(low, high)) },
+            None => Self::new(e, ty, high.map_or(Held::One(low), |high| Held::Words(low, high))),
         }
     }
 
@@ -86,7 +87,7 @@ impl<'e> Num<'e> {
     #[inline(always)]
     pub(crate) fn in_module(e: Emitter<'e>, m: &Module, ty: NumType, value: Value) -> Self {
         let known = splat_bits(m, value).and_then(|held| e.source_bits(ty.element(), held));
-        known.map_or(Self { e, ty, held: Held::One(value) }, |bits| e.constant_bits(ty, bits))
+        known.map_or(Self::new(e, ty, Held::One(value)), |bits| e.constant_bits(ty, bits))
     }
 
     /// The emitter that it was made with.
@@ -95,40 +96,34 @@ impl<'e> Num<'e> {
         self.e
     }
 
-    /// Its type.
-    #[inline]
-    pub fn ty(self) -> NumType {
-        self.ty
-    }
-
     /// What each lane is.
     #[inline]
     pub fn element(self) -> Element {
-        self.ty.element()
+        self.ty().element()
     }
 
     /// The size of a lane in bits.
     #[inline]
     pub fn width(self) -> u32 {
-        self.ty.element().width()
+        self.ty().element().width()
     }
 
     /// The number of lanes.
     #[inline]
     pub fn lanes(self) -> usize {
-        self.ty.lanes()
+        self.ty().lanes()
     }
 
     /// A constant of the same type.
     #[inline]
     pub fn like(self, value: impl Literal) -> Self {
-        self.e.constant(self.ty, value)
+        self.e.constant(self.ty(), value)
     }
 
     /// The encoding of every lane, if that is one constant.
     #[inline]
     pub fn as_bits(self) -> Option<u64> {
-        match self.held {
+        match self.held() {
             Held::Splat(bits) => Some(bits),
             _ => None,
         }
@@ -137,13 +132,13 @@ impl<'e> Num<'e> {
     /// Whether the two are known to be the same number, bit for bit.
     #[inline]
     pub fn is_same(self, other: Self) -> bool {
-        self.ty == other.ty && self.held == other.held
+        self.ty() == other.ty() && self.held() == other.held()
     }
 
     /// The SPIR-V values that hold it: one, or the low and the high word of a wide integer.
     #[inline]
     pub fn values(self) -> Values {
-        match self.held {
+        match self.held() {
             Held::Words(low, high) => Values::from_slice(&[low, high]),
             Held::Splat(_) if self.is_two_words() => self.halves().map(Self::value).into_iter().collect(),
             _ => Values::from_slice(&[self.value()]),
@@ -153,10 +148,10 @@ impl<'e> Num<'e> {
     /// The SPIR-V value that holds it. For an integer in two words it is the low one.
     #[inline]
     pub fn value(self) -> Value {
-        match self.held {
+        match self.held() {
             Held::One(value) | Held::Words(value, _) => value,
             Held::Splat(bits) => {
-                self.e.splat_value(self.e.value_type(self.ty), self.e.held_bits(self.element(), bits)[0])
+                self.e.splat_value(self.e.value_type(self.ty()), self.e.held_bits(self.element(), bits)[0])
             }
         }
     }
@@ -173,7 +168,7 @@ impl<'e> Num<'e> {
     /// [`extended`](Self::extended), for any instruction that takes only values.
     pub fn apply(self, def: &'static OpDef, others: &[Self]) -> Self {
         if self.element().float_kind().is_none() && !self.e.is_native(self.element()) {
-            return self.e.misused(self.ty, "applied an instruction to an emulated integer");
+            return self.e.misused(self.ty(), "applied an instruction to an emulated integer");
         }
         let lanes = others.iter().fold(self.lanes(), |lanes, other| lanes.max(other.lanes()));
         let operands: Values =
@@ -187,12 +182,12 @@ impl<'e> Num<'e> {
         else {
             return self
                 .e
-                .misused(self.ty, "selected between two literals, or by something other than an i1");
+                .misused(self.ty(), "selected between two literals, or by something other than an i1");
         };
         let (then, otherwise) = then.into_num(like).paired(otherwise);
         let lanes = self.lanes().max(then.lanes());
         let (then, otherwise) = (then.splat(lanes), otherwise.splat(lanes));
-        match (self.held, then.held, otherwise.held) {
+        match (self.held(), then.held(), otherwise.held()) {
             (Held::Splat(0), ..) => otherwise,
             (Held::Splat(_), ..) => then,
             _ if then.is_same(otherwise) => then,
@@ -206,7 +201,7 @@ impl<'e> Num<'e> {
                 // Before SPIR-V 1.4 a vector needs a condition for each lane.
                 let condition = if self.e.target().version().minor() < 4 { self.splat(lanes) } else { self };
                 let operands = [condition.value(), then.value(), otherwise.value()];
-                self.instruction(Opcode::Select, then.ty, &operands).noted_as_both(then, otherwise)
+                self.instruction(Opcode::Select, then.ty(), &operands).noted_as_both(then, otherwise)
             }
         }
     }
@@ -215,13 +210,13 @@ impl<'e> Num<'e> {
     #[inline(always)]
     fn paired(self, other: impl IntoNum<'e>) -> (Self, Self) {
         let other = other.into_num(self);
-        if self.ty == other.ty { (self, other) } else { self.paired_with_unlike(other) }
+        if self.ty() == other.ty() { (self, other) } else { self.paired_with_unlike(other) }
     }
 
     #[inline(never)]
     fn paired_with_unlike(self, other: Self) -> (Self, Self) {
         if self.element() != other.element() {
-            return (self, self.e.misused(self.ty, "mixed numbers of two types"));
+            return (self, self.e.misused(self.ty(), "mixed numbers of two types"));
         }
         let lanes = self.lanes().max(other.lanes());
         (self.splat(lanes), other.splat(lanes))
@@ -229,24 +224,24 @@ impl<'e> Num<'e> {
 
     #[inline]
     fn is_two_words(self) -> bool {
-        self.e.profile.is_two_words(self.element())
+        self.e.profile().is_two_words(self.element())
     }
 
     #[inline]
     fn promoted(self) -> Element {
-        self.e.profile.promoted(self.element())
+        self.e.profile().promoted(self.element())
     }
 
     /// The same values, taken for another element that is held in the same way.
     #[inline]
     fn retyped(self, element: Element) -> Self {
-        let ty = self.ty.with(element);
-        match (self.held, self.element(), element) {
+        let ty = self.ty().with(element);
+        match (self.held(), self.element(), element) {
             (Held::Splat(bits), Element::Float(from), Element::Float(to)) if from != to => {
                 self.e.constant(ty, from.decode(bits))
             }
             (Held::Splat(bits), ..) => self.e.constant_bits(ty, bits),
-            _ => Self { ty, ..self },
+            _ => self.with_type(ty),
         }
     }
 
@@ -257,7 +252,7 @@ impl<'e> Num<'e> {
 
     #[inline]
     fn made(self, def: &'static OpDef, ty: NumType, operands: &[Value], attrs: Attrs) -> Self {
-        Self { e: self.e, ty, held: Held::One(self.e.op(def, self.e.value_type(ty), operands, attrs)) }
+        Self::new(self.e, ty, Held::One(self.e.op(def, self.e.value_type(ty), operands, attrs)))
     }
 }
 
@@ -277,7 +272,7 @@ impl Emitter<'_> {
     pub(crate) fn held_bits(self, element: Element, bits: u64) -> [u64; 2] {
         match element {
             Element::Float(kind) if !self.is_native(element) => [small_float::widen(kind, bits).into(), 0],
-            _ if self.profile.is_two_words(element) => [bits & u64::from(u32::MAX), bits >> 32],
+            _ if self.profile().is_two_words(element) => [bits & u64::from(u32::MAX), bits >> 32],
             _ => [bits, 0],
         }
     }

@@ -36,7 +36,7 @@ impl<'e> Num<'e> {
     pub fn remainder(self, rhs: impl IntoNum<'e>, flags: FastMath) -> Self {
         let (a, b) = self.paired(rhs);
         let Element::Float(kind) = a.element() else {
-            return a.e.misused(a.ty, "took an integer for a float");
+            return a.e.misused(a.ty(), "took an integer for a float");
         };
         // A remainder is exact, but may be a -0 or a NaN that its format lacks.
         let lacks_some = matches!(kind.format().non_finite, NonFinite::NanIsNegativeZero | NonFinite::None)
@@ -46,7 +46,7 @@ impl<'e> Num<'e> {
             return in_format(a.held_float().apply(cl(Cl::fmod), &[b.held_float()]).retyped(a.element()));
         }
         if flags.contains(FastMath::AFN) {
-            return a.instruction(Opcode::FRem, a.ty, &[a.value(), b.value()]).rounded();
+            return a.instruction(Opcode::FRem, a.ty(), &[a.value(), b.value()]).rounded();
         }
         let wide = if kind == FloatKind::F64 { kind } else { FloatKind::F32 };
         let exact = |x, y| a.e.routine("remainder", [x, y], |[x, y]| [long_remainder(x, y, wide)])[0];
@@ -65,7 +65,7 @@ impl<'e> Num<'e> {
 
     fn retyped_after_rounding(self, element: Element) -> Self {
         match (self.as_float(), element) {
-            (Some(known), _) => self.e.constant(self.ty.with(element), known),
+            (Some(known), _) => self.e.constant(self.ty().with(element), known),
             _ => self.retyped(element).rounded(),
         }
     }

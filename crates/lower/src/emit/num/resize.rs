@@ -43,15 +43,15 @@ impl Num<'_> {
 
     /// The integer with `width` bits, cut or extended.
     pub fn resize(self, width: u32, extension: Extension) -> Self {
-        let (ty, is_signed) = (self.ty.with(Element::Int(width)), extension == Extension::Sign);
-        match (self.element(), self.held) {
+        let (ty, is_signed) = (self.ty().with(Element::Int(width)), extension == Extension::Sign);
+        match (self.element(), self.held()) {
             (Element::Float(_), _) => self.e.misused(ty, "took a float for an integer"),
-            _ if ty == self.ty => self,
+            _ if ty == self.ty() => self,
             (Element::Int(own), Held::Splat(bits)) => {
                 self.e.constant_bits(ty, if is_signed { sign_extend(bits as i64, own) as u64 } else { bits })
             }
             (Element::BOOL, _) => {
-                let promoted = self.e.constant(ty.with(self.e.profile.promoted(ty.element())), 0);
+                let promoted = self.e.constant(ty.with(self.e.profile().promoted(ty.element())), 0);
                 let wide = self.select(promoted.like(if is_signed { -1 } else { 1 }), promoted);
                 wide.retyped(ty.element()).noted(if is_signed { Extension::Sign } else { Extension::Zero })
             }
@@ -60,7 +60,7 @@ impl Num<'_> {
             }
             (Element::Int(own), _) => {
                 let extension = if width < own { Extension::Any } else { extension };
-                let promoted = self.e.profile.promoted(ty.element()).width();
+                let promoted = self.e.profile().promoted(ty.element()).width();
                 let resized =
                     self.widened(extension).resize_promoted(promoted, extension).retyped(ty.element());
                 if self.promoted().width() == promoted { resized } else { resized.noted(extension) }
@@ -81,12 +81,12 @@ impl Num<'_> {
 
     /// Between two types that hold others.
     fn resize_promoted(self, width: u32, extension: Extension) -> Self {
-        let ty = self.ty.with(Element::Int(width));
-        if ty == self.ty {
+        let ty = self.ty().with(Element::Int(width));
+        if ty == self.ty() {
             self
         } else if self.is_two_words() {
             self.halves()[0].truncate(width)
-        } else if self.e.profile.is_two_words(ty.element()) {
+        } else if self.e.profile().is_two_words(ty.element()) {
             let low = self.resize(32, extension);
             low.join(if extension == Extension::Sign { low.sar(31) } else { low.like(0) })
         } else {
@@ -98,7 +98,7 @@ impl Num<'_> {
     /// The integer in the type that holds it, with its upper bits as `extension` says.
     pub(super) fn widened(self, extension: Extension) -> Self {
         let (width, promoted) = (self.width(), self.promoted());
-        if matches!(self.held, Held::Splat(_)) {
+        if matches!(self.held(), Held::Splat(_)) {
             return self.resize(promoted.width(), extension);
         }
         let (wide, padding) = (self.retyped(promoted), promoted.width() - width);
@@ -115,7 +115,7 @@ impl Num<'_> {
             (_, Extension::Zero) => wide & (u64::MAX >> (64 - width)),
             _ if has_bit_fields => {
                 let [offset, count] = [0, width].map(|bits| self.e.constant(Element::I32, bits).value());
-                self.instruction(Opcode::BitFieldSExtract, wide.ty, &[wide.value(), offset, count])
+                self.instruction(Opcode::BitFieldSExtract, wide.ty(), &[wide.value(), offset, count])
             }
             _ => (wide << padding).sar(padding),
         };
@@ -125,7 +125,7 @@ impl Num<'_> {
 
     /// The value that holds the top bit of an emulated integer, and how many of its bits count.
     fn top(self) -> Option<(Value, u32)> {
-        match self.held {
+        match self.held() {
             Held::Splat(_) => None,
             _ if self.promoted() == self.element() => None,
             Held::One(value) => Some((value, self.width())),
@@ -135,7 +135,7 @@ impl Num<'_> {
 
     /// Whether the value that holds it has upper bits as `extension` says. A constant is held with zeros there.
     pub(super) fn is_extended(self, extension: Extension) -> bool {
-        if let (Held::Splat(bits), Extension::Sign) = (self.held, extension) {
+        if let (Held::Splat(bits), Extension::Sign) = (self.held(), extension) {
             return bits >> (self.width() - 1) == 0;
         }
         let Some((value, width)) = self.top().filter(|_| extension != Extension::Any) else { return true };

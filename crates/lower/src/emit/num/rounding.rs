@@ -114,7 +114,7 @@ impl Grid {
         match self.mode {
             Rounding::Upward => bits.slt(0),
             Rounding::Downward => bits.sge(0),
-            mode => bits.e.constant(bits.ty.with(Element::BOOL), mode == Rounding::TowardZero),
+            mode => bits.e.constant(bits.ty().with(Element::BOOL), mode == Rounding::TowardZero),
         }
     }
 

@@ -119,14 +119,14 @@ impl Num<'_> {
             false => Small(kind).decode(self),
         };
         if decoded.as_bits().is_none() {
-            let (key, encoding) = ((decoded.value(), kind), (self.value(), self.ty));
+            let (key, encoding) = ((decoded.value(), kind), (self.value(), self.ty()));
             self.e.shared(|_, lowering| lowering.encodings.0.insert(key, encoding));
         }
         decoded.retyped(Element::Float(kind))
     }
 
     fn has_half_instructions(self, kind: FloatKind) -> bool {
-        kind == FloatKind::F16 && self.e.profile.packs_halves()
+        kind == FloatKind::F16 && self.e.profile().packs_halves()
     }
 
     /// The word that holds this scalar and then `next`, where they are f16s and one instruction is the best way.
@@ -164,7 +164,7 @@ impl Num<'_> {
             Some(self.e.adopt(ty, &[encoded]))
         };
         if let Some(bits) = self.as_bits() {
-            return Some(self.e.constant_bits(self.ty.with(Element::I32), bits));
+            return Some(self.e.constant_bits(self.ty().with(Element::I32), bits));
         }
         find(self.value()).or_else(|| match self.lanes() {
             1 => self.e.origin(self.value()).and_then(|(vector, lane)| Some(find(vector)?.lane(lane))),

@@ -10,8 +10,8 @@ impl<'e> Num<'e> {
     /// The low and the high word of an integer of over 32 bits. Those of the high word's bits that are past its
     /// width are unspecified.
     pub fn halves(self) -> [Self; 2] {
-        let word = self.ty.with(Element::I32);
-        match self.held {
+        let word = self.ty().with(Element::I32);
+        match self.held() {
             Held::Splat(bits) => [bits, bits >> 32].map(|half| self.e.constant_bits(word, half)),
             Held::Words(low, high) => [low, high].map(|half| Self::of(self.e, word, half, None)),
             Held::One(_) => [self.truncate(32), (self.truncate(64) >> 32).truncate(32)],
@@ -21,12 +21,12 @@ impl<'e> Num<'e> {
     /// The `i64` whose low word is this `i32`.
     pub fn join(self, high: Self) -> Self {
         let (low, high) = self.paired(high);
-        let ty = low.ty.with(Element::I64);
-        match (low.held, high.held) {
+        let ty = low.ty().with(Element::I64);
+        match (low.held(), high.held()) {
             _ if low.element() != Element::I32 => self.e.misused(ty, "joined something other than words"),
             (Held::Splat(low), Held::Splat(high)) => self.e.constant_bits(ty, low | high << 32),
             _ if self.e.is_native(Element::I64) => low.zext(64) | high.zext(64) << 32,
-            _ => Self { e: self.e, ty, held: Held::Words(low.value(), high.value()) },
+            _ => Self::new(self.e, ty, Held::Words(low.value(), high.value())),
         }
     }
 
@@ -52,7 +52,7 @@ impl<'e> Num<'e> {
             IntOp::MaxU => self.ult(rhs).select(rhs, self),
             IntOp::MinS => self.slt(rhs).select(self, rhs),
             IntOp::MaxS => self.slt(rhs).select(rhs, self),
-            _ => self.e.misused(self.ty, "asked for a rounded quotient as one instruction"),
+            _ => self.e.misused(self.ty(), "asked for a rounded quotient as one instruction"),
         }
     }
 

@@ -88,7 +88,7 @@ fn parameters(e: Emitter<'_>, interface: &KernelInterface) -> Vec<(Type, Attrs)>
         all.push((ty, e.build(|b| parameter_attrs(b, argument, ty, e.consumer().is_naga))));
     }
     let numbers = interface.dynamic_values.iter().filter(|value| is_parameter(value.slot));
-    all.extend(numbers.map(|_| (e.value_type(e.profile.index_parameter()), Attrs::EMPTY)));
+    all.extend(numbers.map(|_| (e.value_type(e.profile().index_parameter()), Attrs::EMPTY)));
     all
 }
 
@@ -109,9 +109,9 @@ fn parameter_type(e: Emitter<'_>, argument: &Argument) -> Result<Type, NoMatch> 
         (Kind::Number(chunks), _) if chunks.lanes() == 1 && e.is_native(container(chunks.element())) => {
             Ok(e.value_type(container(chunks.element())))
         }
-        (Kind::Number(chunks), Slot::Parameter { bytes, .. }) => {
-            e.build(|b| memory::by_value_type(b, e.profile, chunks.element(), bytes)).ok_or_else(no_parameter)
-        }
+        (Kind::Number(chunks), Slot::Parameter { bytes, .. }) => e
+            .build(|b| memory::by_value_type(b, e.profile(), chunks.element(), bytes))
+            .ok_or_else(no_parameter),
         (Kind::Opaque(_), _) if converted.len() == 1 => Ok(converted[0]),
         _ => Err(no_parameter()),
     }
@@ -161,7 +161,7 @@ fn parameter_attrs(m: &mut Module, argument: &Argument, ty: Type, is_naga: bool)
 /// Adds the variable of the push constants, or of the uniform buffer that takes their place, and returns its address.
 fn declare_block(e: Emitter<'_>, interface: &KernelInterface, block: Block) -> Value {
     let class = if block.binding.is_some() { StorageClass::Uniform } else { StorageClass::PushConstant };
-    let pointer = e.build(|b| memory::words_pointer(b, e.profile, class, block.bytes));
+    let pointer = e.build(|b| memory::words_pointer(b, e.profile(), class, block.bytes));
     let stem = e.read(|m| format!("{}_values", m.str(interface.name)));
     let (_, name) = e.define(&stem, |b, name| {
         let variable = GlobalVariable::build(b, Symbol(name), pointer);
@@ -203,7 +203,7 @@ impl<'e> Receiver<'e, '_> {
             let number = match value.slot {
                 Slot::Block { offset, .. } => self.in_block(offset, e.index()).load(),
                 slot => {
-                    let passed = e.adopt(e.profile.index_parameter(), self.next_parameter(slot).as_slice());
+                    let passed = e.adopt(e.profile().index_parameter(), self.next_parameter(slot).as_slice());
                     passed.sext(e.index().width())
                 }
             };

@@ -48,7 +48,7 @@ fn run_body<'e>(body: Block, left: Num<'e>, right: Num<'e>) -> Num<'e> {
 fn reduce(op: gpu::AllReduce, kind: Reduction, x: Num<'_>) -> Num<'_> {
     // The subgroups of a workgroup of any size are too many to make room for.
     let size = x.emitter().workgroup_size();
-    let has_subgroups = size.is_some_and(|size| x.emitter().profile.has_subgroup_ids(size));
+    let has_subgroups = size.is_some_and(|size| x.emitter().profile().has_subgroup_ids(size));
     Group::Whole(Scope::Workgroup)
         .reduce(kind, x)
         .or_else(|| Some(across_subgroups(op, kind, has_subgroups.then(|| Group::Active.reduce(kind, x))??)))
@@ -89,7 +89,7 @@ fn across_subgroups(op: gpu::AllReduce, kind: Reduction, partial: Num<'_>) -> Nu
             !lowering.is_second_half
         });
     // Subgroups of one lane need the whole memory.
-    let has_halves = match e.profile.pairs_lanes(e.workgroup_size()) {
+    let has_halves = match e.profile().pairs_lanes(e.workgroup_size()) {
         true => e.constant(Element::BOOL, true),
         false => count.ule(scratch.length / 2),
     };

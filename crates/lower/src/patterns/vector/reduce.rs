@@ -45,7 +45,7 @@ fn combine<'e>(kind: CombiningKind, flags: FastMath, a: Num<'e>, b: Num<'e>) -> 
 fn identity<'e>(kind: CombiningKind, like: Num<'e>) -> Num<'e> {
     use CombiningKind::*;
     let (e, sign) = (like.emitter(), 1 << (like.width() - 1));
-    let keeps_nan = e.profile.keeps_non_finite;
+    let keeps_nan = e.profile().keeps_non_finite;
     let farthest = |kind: spvlower_ir::FloatKind| match kind.format() {
         format if format.non_finite == NonFinite::Ieee => f64::INFINITY,
         format => kind.decode(format.max_finite_bits()),
