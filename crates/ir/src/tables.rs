@@ -19,6 +19,13 @@ pub fn reserve<T>(items: &mut Vec<T>, additional: usize) {
 pub struct SideTable<T>(Vec<T>);
 
 impl<T: Default> SideTable<T> {
+    /// An empty table that need not move until it has more than `items`.
+    pub fn with_capacity(items: usize) -> Self {
+        let mut table = Self::default();
+        reserve(&mut table.0, items);
+        table
+    }
+
     /// The item at `index`. One that was never written is either absent or the default.
     #[inline]
     pub fn get(&self, index: usize) -> Option<&T> {
@@ -37,7 +44,9 @@ impl<T: Default> SideTable<T> {
     /// Grows in steps, but not by doubling: memory that is filled with the default is memory that is touched.
     #[cold]
     fn grow(&mut self, index: usize) {
-        self.0.resize_with((index + 1 + index / 16).next_multiple_of(128), T::default);
+        let wanted = (index + 1 + index / 16).next_multiple_of(128);
+        let room = Some(self.0.capacity()).filter(|&room| index < room).unwrap_or(wanted);
+        self.0.resize_with(wanted.min(room), T::default);
     }
 
     /// The items that there are.

@@ -36,7 +36,7 @@ pub(super) fn run<C: TypeConverter>(
 ) -> Result<()> {
     let isolated = m.ancestors(op).skip(1).find(|&outer| m.has(outer, Traits::ISOLATED));
     let mut state = State {
-        values: ValueMap::default(),
+        values: ValueMap::with_capacity(m.value_bound()),
         types: TypeMap::default(),
         cursor: Cursor::Before(op),
         location: Loc::UNKNOWN,
@@ -46,7 +46,7 @@ pub(super) fn run<C: TypeConverter>(
         substitutions: 0,
         is_cycling: false,
         is_over_budget: false,
-        converted: Vec::with_capacity(64),
+        converted: Vec::with_capacity(m.op_bound()),
         failed_parent: None,
     };
     let is_root = m.parent_block(op).is_none();

@@ -15,7 +15,6 @@ enum Entry {
     Many(u32),
 }
 
-#[derive(Default)]
 pub(super) struct ValueMap {
     by_value: SideTable<Entry>,
     lists: Vec<Values>,
@@ -23,6 +22,14 @@ pub(super) struct ValueMap {
 }
 
 impl ValueMap {
+    pub fn with_capacity(values: usize) -> Self {
+        Self {
+            by_value: SideTable::with_capacity(values),
+            lists: Vec::new(),
+            mapped: Vec::with_capacity(values),
+        }
+    }
+
     #[inline]
     pub fn get(&self, old: Value) -> Option<&[Value]> {
         match self.by_value.get(old.index())? {

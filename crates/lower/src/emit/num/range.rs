@@ -14,10 +14,14 @@ use crate::emit::Lowering;
 const SEARCH_DEPTH: u32 = 12;
 
 /// By SPIR-V value, the source integer that it stands for.
-#[derive(Default)]
 pub(crate) struct Origins(SideTable<Option<Value>>);
 
 impl Origins {
+    /// With room for the values of `m`, and for the two or so that each is lowered to.
+    pub fn new(m: &Module) -> Self {
+        Self(SideTable::with_capacity(3 * m.value_bound()))
+    }
+
     #[inline]
     pub fn insert(&mut self, new: Value, old: Value) {
         // The first is where it is defined. A later one may be known better, but only where that stands.
