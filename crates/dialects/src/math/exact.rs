@@ -54,8 +54,17 @@ pub(super) fn exp2(x: f64) -> Option<f64> {
     power(2.0, x)
 }
 
-pub(super) fn logarithm(base: f64) -> impl Fn(f64) -> Option<f64> {
-    move |x| Some(x.log(base).round() + 0.0).filter(|&n| power(base, n) == Some(x))
+pub(super) fn log2(x: f64) -> Option<f64> {
+    Some(binary_exponent(x)).filter(|&n| power(2.0, n) == Some(x))
+}
+
+pub(super) fn log10(x: f64) -> Option<f64> {
+    Some((binary_exponent(x) * std::f64::consts::LOG10_2).round()).filter(|&n| power(10.0, n) == Some(x))
+}
+
+/// That of the leading bit, if `x` is positive and normal.
+fn binary_exponent(x: f64) -> f64 {
+    (x.to_bits() >> 52) as f64 - 1023.0
 }
 
 pub(super) fn power(x: f64, y: f64) -> Option<f64> {
@@ -81,4 +90,22 @@ pub(super) fn copysign(magnitude: f64, sign: f64) -> Option<f64> {
 pub(super) fn fma([a, b, c]: [f64; 3]) -> Option<f64> {
     let product = product(a, b)?;
     Some(product + c).filter(|sum| sum - product == c && sum - c == product)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn logarithms_fold_where_they_are_whole() {
+        for n in -1022..=1023 {
+            assert_eq!(log2(2f64.powi(n)).map(f64::to_bits), Some(f64::from(n).to_bits()));
+        }
+        for n in 0..=22 {
+            assert_eq!(log10(10u128.pow(n) as f64).map(f64::to_bits), Some(f64::from(n).to_bits()));
+        }
+        for x in [0.0, -1.0, -8.0, 0.1, 3.0, 1e23, f64::INFINITY, f64::NAN] {
+            assert_eq!((log2(x), log10(x)), (None, None), "{x}");
+        }
+    }
 }

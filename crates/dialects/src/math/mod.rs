@@ -109,9 +109,9 @@ families! {
         /// The natural logarithm.
         Log = "math.log", exact::zero_at_one;
         /// The logarithm to base 2.
-        Log2 = "math.log2", exact::logarithm(2.0);
+        Log2 = "math.log2", exact::log2;
         /// The logarithm to base 10.
-        Log10 = "math.log10", exact::logarithm(10.0);
+        Log10 = "math.log10", exact::log10;
         /// The natural logarithm of 1 plus the operand.
         Log1p = "math.log1p", exact::zero_at_zero;
         /// The sine.

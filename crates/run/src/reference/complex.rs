@@ -1,4 +1,6 @@
 //! The functions of complex numbers, in `f64`. Where the textbook formula would overflow or cancel, it is rearranged.
+//!
+//! The real functions are the crate `libm`'s and not the system's, so that every host gets the same bits.
 
 use num_complex::Complex64 as Complex;
 
@@ -6,6 +8,14 @@ const I: Complex = Complex::I;
 
 fn is_zero(z: Complex) -> bool {
     z.re == 0.0 && z.im == 0.0
+}
+
+pub(super) fn abs(z: Complex) -> f64 {
+    libm::hypot(z.re, z.im)
+}
+
+pub(super) fn angle(z: Complex) -> f64 {
+    libm::atan2(z.im, z.re)
 }
 
 fn greatest_part(z: Complex) -> f64 {
@@ -36,7 +46,7 @@ pub(super) fn div(z: Complex, w: Complex) -> Complex {
 
 pub(super) fn sign(z: Complex) -> Complex {
     let unit = z / scale_near(greatest_part(z));
-    if is_zero(z) { z } else { unit / unit.norm() }
+    if is_zero(z) { z } else { unit / abs(unit) }
 }
 
 /// The greater part comes from a sum of like signs, and the lesser from that.
@@ -46,7 +56,7 @@ pub(super) fn sqrt(z: Complex) -> Complex {
     } else if is_zero(z) {
         return Complex::new(0.0, z.im);
     }
-    let greater = (z.re.abs() / 2.0 + (z / 2.0).norm()).sqrt();
+    let greater = (z.re.abs() / 2.0 + abs(z / 2.0)).sqrt();
     let lesser = z.im / greater / 2.0;
     if z.re < 0.0 {
         Complex::new(lesser.abs(), greater.copysign(z.im))
@@ -60,21 +70,24 @@ pub(super) fn rsqrt(z: Complex) -> Complex {
 }
 
 pub(super) fn exp(z: Complex) -> Complex {
-    let modulus = z.re.exp();
-    Complex::new(z.im.cos() * modulus, keeping_zero(z.im.sin(), modulus))
+    let (modulus, (sin, cos)) = (libm::exp(z.re), libm::sincos(z.im));
+    Complex::new(cos * modulus, keeping_zero(sin, modulus))
 }
 
 pub(super) fn expm1(z: Complex) -> Complex {
-    let versine = 2.0 * (z.im / 2.0).sin().powi(2);
-    Complex::new(z.re.exp_m1() * z.im.cos() - versine, exp(z).im)
+    let versine = 2.0 * libm::sin(z.im / 2.0).powi(2);
+    Complex::new(libm::expm1(z.re) * libm::cos(z.im) - versine, exp(z).im)
 }
 
 /// The logarithm, given by how much the square of the modulus exceeds 1.
 fn log_given(z: Complex, excess: f64) -> Complex {
     let scale = scale_near(greatest_part(z));
-    let modulus =
-        if excess.abs() < 0.5 { excess.ln_1p() / 2.0 } else { (z / scale).norm().ln() + scale.ln() };
-    Complex::new(modulus, z.arg())
+    let modulus = if excess.abs() < 0.5 {
+        libm::log1p(excess) / 2.0
+    } else {
+        libm::log(abs(z / scale)) + libm::log(scale)
+    };
+    Complex::new(modulus, angle(z))
 }
 
 pub(super) fn log(z: Complex) -> Complex {
@@ -109,17 +122,19 @@ pub(super) fn powi(z: Complex, exponent: i64) -> Complex {
 }
 
 pub(super) fn sin(z: Complex) -> Complex {
-    Complex::new(keeping_zero(z.re.sin(), z.im.cosh()), z.re.cos() * z.im.sinh())
+    let (sin, cos) = libm::sincos(z.re);
+    Complex::new(keeping_zero(sin, libm::cosh(z.im)), cos * libm::sinh(z.im))
 }
 
 pub(super) fn cos(z: Complex) -> Complex {
-    Complex::new(z.re.cos() * z.im.cosh(), -keeping_zero(z.re.sin(), z.im.sinh()))
+    let (sin, cos) = libm::sincos(z.re);
+    Complex::new(cos * libm::cosh(z.im), -keeping_zero(sin, libm::sinh(z.im)))
 }
 
 pub(super) fn tanh(z: Complex) -> Complex {
     // Past this the result is 1 or -1 to the last digit, and soon after the squares overflow.
     let x = z.re.clamp(-350.0, 350.0);
-    let (sinh, cosh, (sin, cos)) = (x.sinh(), x.cosh(), z.im.sin_cos());
+    let (sinh, cosh, (sin, cos)) = (libm::sinh(x), libm::cosh(x), libm::sincos(z.im));
     Complex::new(sinh * cosh, sin * cos) / (sinh * sinh + cos * cos)
 }
 

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
+use ndarray_npy::npy::header::{Header, Layout};
+use py_literal::Value;
 use spvlower::dialects::eval::NumberType;
 use spvlower::ir::{FloatKind, zero_extend};
 
@@ -67,42 +68,45 @@ fn screen(file: &[u8]) -> Result<(), NpyError> {
     }
 }
 
-/// The scalar of a NumPy type, whether it is complex, and whether it is big-endian.
-fn item_type(dtype: &DType) -> Option<(Scalar, bool, bool)> {
-    let DType::Plain(plain) = dtype else { return None };
-    let number = match (plain.type_char(), plain.size_field()) {
-        (TypeChar::Bool, 1) => NumberType::Int(1),
-        (TypeChar::Int | TypeChar::Uint, bytes @ (1 | 2 | 4 | 8)) => NumberType::Int(8 * bytes as u32),
-        (TypeChar::Float, 2) => NumberType::Float(FloatKind::F16),
-        (TypeChar::Float, 4) | (TypeChar::Complex, 8) => NumberType::Float(FloatKind::F32),
-        (TypeChar::Float, 8) | (TypeChar::Complex, 16) => NumberType::Float(FloatKind::F64),
+/// The scalar of a NumPy type such as `<f4`, whether it is complex, and whether it is big-endian.
+fn item_type(descr: &Value) -> Option<(Scalar, bool, bool)> {
+    let (order, code) = descr.as_string()?.split_at_checked(1)?;
+    let number = match code {
+        "b1" => NumberType::Int(1),
+        "i1" | "u1" => NumberType::Int(8),
+        "i2" | "u2" => NumberType::Int(16),
+        "i4" | "u4" => NumberType::Int(32),
+        "i8" | "u8" => NumberType::Int(64),
+        "f2" => NumberType::Float(FloatKind::F16),
+        "f4" | "c8" => NumberType::Float(FloatKind::F32),
+        "f8" | "c16" => NumberType::Float(FloatKind::F64),
         _ => return None,
     };
-    let scalar = Scalar { is_unsigned: plain.type_char() == TypeChar::Uint, ..Scalar::new(number) };
-    Some((scalar, plain.type_char() == TypeChar::Complex, plain.endianness() == Endianness::Big))
+    let has_order = matches!(order, "<" | ">") || (order == "|" && number.width() <= 8);
+    let scalar = Scalar { is_unsigned: code.starts_with('u'), ..Scalar::new(number) };
+    has_order.then_some((scalar, code.starts_with('c'), order == ">"))
 }
 
 impl Array {
     /// Reads the bytes of a `.npy` file, in either byte order, and in C's order or Fortran's.
     pub fn from_npy(mut file: &[u8]) -> Result<Self, NpyError> {
         screen(file)?;
-        let header =
-            NpyHeader::from_reader(&mut file).map_err(|error| NpyError::Header(error.to_string()))?;
-        let dtype = header.dtype();
+        let Header { type_descriptor, layout, shape } =
+            Header::from_reader(&mut file).map_err(|error| NpyError::Header(error.to_string()))?;
         let (scalar, is_complex, is_big_endian) =
-            item_type(&dtype).ok_or_else(|| NpyError::Type(dtype.descr()))?;
+            item_type(&type_descriptor).ok_or_else(|| NpyError::Type(type_descriptor.to_string()))?;
         let (parts, bytes) = (1 + usize::from(is_complex), usize::from(scalar.stored_bits / 8));
-        let count = usize::try_from(header.len()).ok().filter(|&count| count <= file.len() / (parts * bytes));
-        let count = count.ok_or(NpyError::Truncated)?;
-        let shape: Vec<usize> = header.shape().iter().map(|&size| size as usize).collect();
+        let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
+        let count =
+            count.filter(|&count| count <= file.len() / (parts * bytes)).ok_or(NpyError::Truncated)?;
 
         // Where in the file the item lies that comes at `place` in row-major order.
-        let stored_place = |mut place: usize| match header.order() {
-            Order::C => place,
-            Order::Fortran => shape.iter().zip(header.strides()).rev().fold(0, |stored, (&size, &stride)| {
+        let stored_place = |mut place: usize| match layout {
+            Layout::Standard => place,
+            Layout::Fortran => shape.iter().rev().fold(0, |stored, &size| {
                 let index = place % size;
                 place /= size;
-                stored + index * stride as usize
+                stored * size + index
             }),
         };
         let read = |at: usize| {
@@ -128,9 +132,9 @@ impl Array {
             NumberType::Int(_) => format!("<{}{bytes}", if carrier.is_unsigned { 'u' } else { 'i' }),
         };
         let parts = (self.is_complex && !is_complex).then_some(2);
-        let shape: Vec<u64> = self.shape.iter().map(|&size| size as u64).chain(parts).collect();
-        let dtype = DType::Plain(descr.parse().map_err(io::Error::other)?);
-        WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(&mut out).write_header_only()?;
+        let shape = self.shape.iter().copied().chain(parts).collect();
+        let header = Header { type_descriptor: Value::String(descr), layout: Layout::Standard, shape };
+        out.write_all(&header.to_bytes().map_err(io::Error::other)?)?;
         for piece in self.scalars.chunks(1 << 14) {
             let item = |&bits: &u64| {
                 zero_extend(bits as i64, self.scalar.number.width()).to_le_bytes().into_iter().take(bytes)

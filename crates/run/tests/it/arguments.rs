@@ -136,6 +136,11 @@ fn npy_is_read_in_either_byte_order_and_either_order_of_items() {
     for file in files {
         assert_eq!(Array::from_npy(&file).unwrap().to_string(), "[[1, 2, 3],\n [4, 5, -1]]");
     }
+    let cube = npy("'|u1'", true, "(2, 1, 3)", &[1, 4, 2, 5, 3, 6]);
+    assert_eq!(
+        Array::from_npy(&cube).unwrap(),
+        Array::from_npy(&npy("'|u1'", false, "(2, 1, 3)", &[1, 2, 3, 4, 5, 6])).unwrap()
+    );
     let complex = npy("'>c8'", false, "()", &[1.5f32.to_be_bytes(), 2f32.to_be_bytes()].concat());
     assert_eq!(Array::from_npy(&complex).unwrap().to_string(), "(1.5, 2.0)");
 }
@@ -175,6 +180,7 @@ fn a_bad_npy_is_refused() {
         (npy("'<f4'", false, "(9999999999, 9999999999)", &[]), "its shape"),
         (npy("'<f4'", false, "(-1,)", &[]), "its shape"),
         (npy("'<U3'", false, "(1,)", &[0; 12]), "of type '<U3'"),
+        (npy("'|f4'", false, "(1,)", &[0; 4]), "of type '|f4'"),
         (npy(&"[".repeat(5000), false, "(1,)", &[]), "of type record"),
     ];
     for (file, words) in cases {

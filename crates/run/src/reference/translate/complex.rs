@@ -21,8 +21,8 @@ type Unary = fn(Complex) -> Complex;
 
 pub(super) fn register(h: &mut Handlers) {
     let unary: [(&OpDef, Unary); 13] = [
-        (Abs::DEF, |z| z.norm().into()),
-        (Angle::DEF, |z| z.arg().into()),
+        (Abs::DEF, |z| functions::abs(z).into()),
+        (Angle::DEF, |z| functions::angle(z).into()),
         (Sign::DEF, functions::sign),
         (Sqrt::DEF, functions::sqrt),
         (Rsqrt::DEF, functions::rsqrt),
@@ -44,14 +44,14 @@ pub(super) fn register(h: &mut Handlers) {
             let (y, x) = (joined(x), joined(&x[2..]));
             // The logarithm of a quotient near 1 has an absolute error, and the squares may cancel.
             let (angle, cancelling) =
-                (functions::atan2(y, x), (x.norm_sqr() + y.norm_sqr()) / (x * x + y * y).norm());
-            (angle, cancelling.max(1.0) * angle.norm().recip().max(1.0))
+                (functions::atan2(y, x), (x.norm_sqr() + y.norm_sqr()) / functions::abs(x * x + y * y));
+            (angle, cancelling.max(1.0) * functions::abs(angle).recip().max(1.0))
         })
     });
     h.add_for(Pow::DEF, |t, op| {
         t.complex_formula(op, |x| {
             let (z, exponent) = (joined(x), joined(&x[2..]));
-            (functions::pow(z, exponent), (exponent * functions::log(z)).norm().clamp(1.0, f64::MAX))
+            (functions::pow(z, exponent), functions::abs(exponent * functions::log(z)).clamp(1.0, f64::MAX))
         })
     });
     h.add_for(Powi::DEF, |t, op| {
@@ -101,7 +101,10 @@ impl Translator<'_, '_> {
         let part = |part: usize| {
             let estimate = move |x: &[Number]| {
                 let (z, magnification) = function(x);
-                Estimate { value: Number::Float([z.re, z.im][part]), scale: z.norm() * magnification }
+                Estimate {
+                    value: Number::Float([z.re, z.im][part]),
+                    scale: functions::abs(z) * magnification,
+                }
             };
             self.formula(result.scalar.number, operands.clone(), STEPS, Rc::new(estimate))
         };
