@@ -48,3 +48,16 @@ pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> io::Result<T> {
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub use on_worker as on_deep_stack;
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_gives_up_one_core_unless_that_is_its_last() {
+        let cores = || rustix::thread::sched_getaffinity(None).unwrap().count();
+        let before = cores();
+        assert_eq!(on_worker(on_another_core(cores)).unwrap(), (before - 1).max(1));
+        assert_eq!(cores(), before);
+    }
+}
