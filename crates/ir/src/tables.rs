@@ -66,6 +66,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_table_fills_its_room_before_it_moves() {
+        let mut table = SideTable::with_capacity(1000);
+        let start: *const u8 = table.entry(0);
+        *table.entry(999) = 7;
+        assert!(std::ptr::eq(start, table.entry(0)));
+        *table.entry(5000) = 8;
+        assert_eq!((table.get(999), table.get(5000)), (Some(&7), Some(&8)));
+    }
+
+    #[test]
     fn room_that_cannot_be_had_is_done_without() {
         let mut items = vec![7u64];
         reserve(&mut items, usize::MAX / 16);

@@ -109,24 +109,15 @@ impl Directive {
 }
 
 /// A kind of op. It must be a `static`, since its address is its identity.
-#[repr(C)] // What is read for every op comes first, to share a line of the processor's cache.
 pub struct OpDef {
-    /// Its [`index`](Self::index), or 0 until that is first asked for.
-    index: AtomicUsize,
-    pub(crate) traits: Traits,
-    tag: u32,
-    pub(crate) variant: Option<fn(Op, &Module) -> Option<u32>>,
-    fold: Option<fn(Op, &mut Module) -> Option<Folded>>,
-    pub(crate) parents: &'static [&'static str],
     pub(crate) name: &'static str,
-    pub(crate) passed_count: Option<fn(Op, &Module, usize) -> usize>,
-    pub(crate) verify: Option<fn(Op, &Verifier<'_>) -> Verdict>,
-    variable_operands: u8,
+    pub(crate) traits: Traits,
     pub(crate) operands: &'static [Field],
     pub(crate) results: &'static [Field],
     pub(crate) attrs: &'static [AttrField],
     pub(crate) regions: &'static [Field],
     pub(crate) successors: &'static [Field],
+    pub(crate) parents: &'static [&'static str],
     pub(crate) terminator: Option<&'static OpDef>,
     pub(crate) format: Option<&'static str>,
     pub(crate) directives: &'static [Directive],
@@ -134,9 +125,17 @@ pub struct OpDef {
     pub(crate) upgrade: Option<ParseFn>,
     pub(crate) prints_custom: Option<fn(Op, &Module) -> bool>,
     pub(crate) generic_name: Option<NameFn>,
+    pub(crate) variant: Option<fn(Op, &Module) -> Option<u32>>,
+    pub(crate) passed_count: Option<fn(Op, &Module, usize) -> usize>,
+    pub(crate) verify: Option<fn(Op, &Verifier<'_>) -> Verdict>,
+    fold: Option<fn(Op, &mut Module) -> Option<Folded>>,
     pub(crate) effects: Option<EffectsFn>,
     pub(crate) view: Option<(usize, ViewKind)>,
     pub(crate) range: Option<RangeFn>,
+    /// Its [`index`](Self::index), or 0 until that is first asked for.
+    index: AtomicUsize,
+    tag: u32,
+    variable_operands: u8,
     plan: OnceLock<Box<Plan>>,
 }
 

@@ -167,3 +167,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_placeholder_that_is_defined_keeps_its_users() {
+    let mut m = Module::new();
+    let later = m.placeholder(Type::NONE);
+    let mut b = m.builder();
+    let seven = b.int_attr(Type::I32, 7);
+    let constant = Constant::build(&mut b, seven).op();
+    Add::build(&mut b, later, later, Type::I32);
+    m.define_placeholder(later, constant);
+    assert_eq!((m.result(constant), m.constant_int(later), m.uses(later).count()), (later, Some(7), 2));
+    m.verify().unwrap();
+    assert_round_trip(&m);
+}

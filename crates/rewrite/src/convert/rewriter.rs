@@ -17,6 +17,7 @@ pub struct Matcher<'a, C>(pub(super) Rewriter<'a, C>);
 
 impl<'a, C: TypeConverter> Matcher<'a, C> {
     /// The matched op.
+    #[doc(hidden)]
     #[inline]
     pub fn op(&self) -> Op {
         self.0.op

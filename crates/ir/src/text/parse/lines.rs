@@ -29,8 +29,7 @@ struct Line {
     next: usize,
     operands: [Value; MOST_OPERANDS],
     count: usize,
-    /// Those of its shape.
-    length: usize,
+    /// That of its shape.
     hash: u64,
 }
 
@@ -44,45 +43,38 @@ struct Known {
     result: Option<Type>,
 }
 
+#[derive(Default)]
 pub(super) struct Lines {
     is_on: bool,
     known: HashTable<Known>,
     words: Vec<u64>,
-    /// Starts with the shape of the latest line: its text in words of up to eight bytes, with each operand's type for its
-    /// name, and then the kind of token that follows.
-    shape: [u64; LONGEST],
+    /// The shape of the latest line: its text in words of up to eight bytes, with each operand's type for its name, and
+    /// then the kind of token that follows.
+    shape: Vec<u64>,
     /// The latest line, if its shape is new.
     unknown: Option<Line>,
 }
 
 impl Lines {
     pub fn for_text(text: &str) -> Self {
-        let is_on = text.len() >= SHORTEST_TEXT;
-        Self { is_on, known: HashTable::new(), words: Vec::new(), shape: [0; LONGEST], unknown: None }
+        Self { is_on: text.len() >= SHORTEST_TEXT, ..Self::default() }
     }
 
-    /// What lines like the latest, which is `line`, become.
     #[inline]
-    fn find(&self, line: &Line) -> Option<&Known> {
+    fn find(&self, hash: u64) -> Option<&Known> {
         // `==` would call `memcmp`, which costs more than these few words.
         let is_same =
-            |own: &[u64]| own.len() == line.length && own.iter().zip(&self.shape).all(|(a, b)| a == b);
-        self.known.find(line.hash, |known| is_same(&self.words[known.shape.clone()]))
+            |own: &[u64]| own.len() == self.shape.len() && own.iter().zip(&self.shape).all(|(a, b)| a == b);
+        self.known.find(hash, |known| is_same(&self.words[known.shape.clone()]))
     }
 
-    fn add(
-        &mut self,
-        &Line { length, hash, .. }: &Line,
-        def: &'static OpDef,
-        attrs: Attrs,
-        result: Option<Type>,
-    ) {
+    fn add(&mut self, hash: u64, def: &'static OpDef, attrs: Attrs, result: Option<Type>) {
         if self.words.len() > MOST_WORDS {
             self.words.clear();
             self.known.clear();
         }
-        let shape = self.words.len()..self.words.len() + length;
-        self.words.extend(&self.shape[..length]);
+        let shape = self.words.len()..self.words.len() + self.shape.len();
+        self.words.extend(&self.shape);
         self.known.insert_unique(hash, Known { shape, hash, def, attrs, result }, |known| known.hash);
     }
 }
@@ -107,7 +99,7 @@ impl<'s> Parser<'s> {
         let Some(line) = self.line(first + name.map_or(0, |name| "% = ".len() + name.len())) else {
             return Ok(false);
         };
-        let Some(&Known { def, attrs, result, .. }) = self.lines.find(&line) else {
+        let Some(&Known { def, attrs, result, .. }) = self.lines.find(line.hash) else {
             self.lines.unknown = Some(line);
             return Ok(false);
         };
@@ -137,12 +129,12 @@ impl<'s> Parser<'s> {
     fn line(&mut self, start: usize) -> Option<Line> {
         let mut rest = self.text.as_bytes().get(start..)?;
         let (mut operands, mut count) = ([Value::MISSING; MOST_OPERANDS], 0);
-        let (shape, mut length, mut hasher) = (&mut self.lines.shape, 0, FxHasher::default());
+        let (shape, mut hasher) = (&mut self.lines.shape, FxHasher::default());
+        shape.clear();
         let mut add = |word| {
-            *shape.get_mut(length)? = word;
-            length += 1;
+            shape.push(word);
             hasher.write_u64(word);
-            Some(())
+            (shape.len() < LONGEST).then_some(())
         };
         loop {
             let word = u64::from_le_bytes(*rest.first_chunk()?);
@@ -157,8 +149,13 @@ impl<'s> Parser<'s> {
             if stop == b'\n' {
                 rest = after.trim_ascii_start();
                 add(follower(rest)?.into())?;
-                let next = self.text.len() - rest.len();
-                return Some(Line { start, next, operands, count, length, hash: hasher.finish() });
+                return Some(Line {
+                    start,
+                    next: self.text.len() - rest.len(),
+                    operands,
+                    count,
+                    hash: hasher.finish(),
+                });
             }
             let name = Key::read(after);
             let operand = self.values.visible(name)?.get(0)?;
@@ -186,7 +183,7 @@ impl<'s> Parser<'s> {
         // A string may hold a `%`. An alias counts toward limits, and that of a location is resolved only at the end.
         let is_plain = memchr::memchr3(b'"', b'#', b'!', &self.text.as_bytes()[start..line.next]).is_none();
         if is_by_format && is_simple && are_in_order && is_settled && is_plain {
-            self.lines.add(&line, def, m.attrs_of(op), results.get(0).map(|result| m.type_of(result)));
+            self.lines.add(line.hash, def, m.attrs_of(op), results.get(0).map(|result| m.type_of(result)));
         }
     }
 }

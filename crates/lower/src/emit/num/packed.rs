@@ -1,4 +1,4 @@
-//! A number's type and what holds it, in one word. With its emitter a `Num` is then two, which are passed in registers.
+//! A number's type and what holds it, in 64 bits. With its emitter, a `Num` then fits two registers and is passed in them.
 
 use std::cell::RefCell;
 use std::fmt;
