@@ -20,7 +20,7 @@ const WIDE: u16 = 2;
 
 /// What holds those numbers of one pattern for which 32 bits are too few.
 #[derive(Default)]
-pub(in crate::emit) struct WideNumbers(RefCell<Vec<Held>>);
+pub(crate) struct WideNumbers(RefCell<Vec<Held>>);
 
 impl WideNumbers {
     #[inline(never)]
