@@ -4,13 +4,12 @@ use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use spvlower_ir::{Block, Dominance, Module, Op, Region, Result, Traits};
 
-use crate::dead_code::remove_dead_code_outside;
 use crate::greedy::fold;
-use crate::{Pass, PassInfo};
+use crate::{Pass, PassInfo, remove_dead_code};
 
 /// The pass `cse`: merges equal pure ops where one dominates the other, and removes dead ones.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,9 +66,8 @@ fn sweep(m: &mut Module, root: Op, folds: bool) {
     let is_open = vec![false; m.block_bound()];
     let known =
         Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), sees_outer_values: false };
-    let mut sweep = Sweep { m, folds, is_open, known, last_size: FIRST_SIZE, clean: FxHashSet::default() };
-    sweep.regions(root);
-    sweep.remove_dead_code(root);
+    Sweep { m, folds, is_open, known, last_size: FIRST_SIZE }.regions(root);
+    remove_dead_code(m, root);
 }
 
 struct Sweep<'m> {
@@ -80,8 +78,6 @@ struct Sweep<'m> {
     known: Known,
     /// How many ops the last isolated op had hashed. Functions tend to be alike, so the next starts with that room.
     last_size: usize,
-    /// The ops under which no dead code is left.
-    clean: FxHashSet<Op>,
 }
 
 impl Sweep<'_> {
@@ -109,16 +105,6 @@ impl Sweep<'_> {
         if let Some((others, sees_outer_values)) = outer {
             self.last_size = std::mem::replace(&mut self.known.others, others).len();
             self.known.sees_outer_values = sees_outer_values;
-        }
-        // Nothing outside a function bears on its dead code, and its ops are still in the processor's cache.
-        if self.m.has(op, Traits::ISOLATED) {
-            self.remove_dead_code(op);
-        }
-    }
-
-    fn remove_dead_code(&mut self, root: Op) {
-        if self.clean.insert(root) {
-            remove_dead_code_outside(self.m, root, |op| self.clean.contains(&op));
         }
     }
 

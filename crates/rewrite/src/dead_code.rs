@@ -9,11 +9,6 @@ pub(crate) fn is_dead(m: &Module, op: Op) -> bool {
 
 /// Removes the dead ops under `root`, in one backward sweep, so that users go before what they use.
 pub fn remove_dead_code(m: &mut Module, root: Op) {
-    remove_dead_code_outside(m, root, |_| false);
-}
-
-/// As [`remove_dead_code`], but not under the ops that are clean already.
-pub(crate) fn remove_dead_code_outside(m: &mut Module, root: Op, is_clean: impl Fn(Op) -> bool) {
     // For each block that is not finished, the op to go back from.
     let mut pending: Vec<Op> = Vec::new();
     push_last_ops(m, root, &mut pending);
@@ -22,7 +17,7 @@ pub(crate) fn remove_dead_code_outside(m: &mut Module, root: Op, is_clean: impl 
         next = m.prev_op(op);
         if is_dead(m, op) {
             m.erase(op);
-        } else if !m.regions(op).is_empty() && !is_clean(op) {
+        } else if !m.regions(op).is_empty() {
             pending.extend(next.take());
             push_last_ops(m, op, &mut pending);
         }

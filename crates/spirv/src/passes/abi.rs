@@ -15,8 +15,6 @@ use crate::ops::{self, AddressOf, Constant, EntryPoint, Func, GlobalVariable, Mo
 use crate::types::{self, Pointer, Struct};
 use crate::*;
 
-const FLOAT_CONTROLS: &str = "SPV_KHR_float_controls";
-
 type Entries = smallvec::SmallVec<[NamedAttr; 6]>;
 
 /// The pass `spirv-lower-abi-attrs`: gives each function with an [`EntryPointAbi`] its entry point and execution modes.
@@ -63,7 +61,7 @@ impl Pass for LowerAbi {
                 .filter(|function| !done.contains(&function.sym_name(m).0))
                 .filter_map(|function| Some((function, m.attr_as(function.op(), EntryPointAbi::NAME)?)))
                 .collect();
-            let usages = Usages::with_widths(m, module, target.has_extension(FLOAT_CONTROLS));
+            let usages = Usages::new(m, module);
             let (symbols, sized) = (SymbolTable::new(m, module.op()), sized_by_constants(m, module));
             let is_shader = module.memory_model(m).0 != MemoryModel::OpenCL;
             let (bindings, indices) = Default::default();
@@ -192,7 +190,7 @@ impl Lowering<'_> {
             (Capability::DenormPreserve, ExecutionMode::DenormPreserve),
         ];
         for (capability, control) in controls {
-            if self.target.has(capability) && self.target.has_extension(FLOAT_CONTROLS) {
+            if self.target.has(capability) && self.target.has_extension("SPV_KHR_float_controls") {
                 [16, 32, 64]
                     .into_iter()
                     .filter(|width| widths & width != 0)

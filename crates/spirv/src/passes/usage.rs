@@ -33,13 +33,8 @@ pub struct Usages {
 impl Usages {
     /// Walks each function of `module` once.
     pub fn new(m: &Module, module: ModuleOp) -> Self {
-        Self::with_widths(m, module, false)
-    }
-
-    /// As [`new`](Self::new), and finds the [`float_widths`](Usage::float_widths) if they are `wanted`.
-    pub(super) fn with_widths(m: &Module, module: ModuleOp, wanted: bool) -> Self {
         let functions = module.ops(m).filter_map(|op| m.cast::<Func>(op));
-        let widths: Vec<u32> = m.all_types().filter(|_| wanted).map(|ty| float_width(m, ty)).collect();
+        let widths: Vec<u32> = m.all_types().map(|ty| float_width(m, ty)).collect();
         let direct: Vec<_> =
             functions.map(|function| (function.sym_name(m).0, Usage::of(m, function, &widths))).collect();
         let called = direct.iter().flat_map(|(_, usage)| &usage.callees).copied().collect();
@@ -98,7 +93,7 @@ impl Usage {
         self.float_widths |= other.float_widths;
     }
 
-    /// `widths` has the [`float_width`] of each type, or is empty.
+    /// `widths` has the [`float_width`] of each type.
     fn of(m: &Module, function: Func, widths: &[u32]) -> Self {
         let mut usage = Usage::default();
         for op in m.walk(function.op()) {
@@ -107,9 +102,7 @@ impl Usage {
             } else if let Some(call) = m.cast::<FunctionCall>(op) {
                 usage.callees.insert(call.callee(m).0);
             }
-            if let Some(result) = m.results(op).get(0).filter(|_| !widths.is_empty()) {
-                usage.float_widths |= widths[m.type_of(result).index()];
-            }
+            usage.float_widths |= m.results(op).get(0).map_or(0, |result| widths[m.type_of(result).index()]);
         }
         usage
     }
