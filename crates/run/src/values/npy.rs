@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use ndarray_npy::npy::header::{Header, Layout};
 use py_literal::Value;
 use spvlower::dialects::eval::NumberType;
 use spvlower::ir::{FloatKind, zero_extend};
 
 use super::Array;
 use crate::reference::types::Scalar;
+
+const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// Why bytes are no array.
 #[derive(Debug, thiserror::Error)]
@@ -37,19 +38,20 @@ pub(super) fn carrier(scalar: Scalar) -> Scalar {
     }
 }
 
-/// Refuses a header that would make the parser nest, allocate or multiply without bound. No plain array has such a one.
-fn screen(file: &[u8]) -> Result<(), NpyError> {
-    let (length, rest) = match file {
-        [0x93, b'N', b'U', b'M', b'P', b'Y', 1, _, a, b, rest @ ..] => {
-            (u16::from_le_bytes([*a, *b]).into(), rest)
-        }
-        [0x93, b'N', b'U', b'M', b'P', b'Y', _, _, a, b, c, d, rest @ ..] => {
-            (u32::from_le_bytes([*a, *b, *c, *d]), rest)
-        }
-        _ => return Err(NpyError::Header("it does not start with \\x93NUMPY".into())),
+/// The text of the header, and the items that follow it.
+fn split(file: &[u8]) -> Result<(&str, &[u8]), NpyError> {
+    let (length, rest) = match file.strip_prefix(MAGIC) {
+        Some([1, 0, a, b, rest @ ..]) => (u16::from_le_bytes([*a, *b]).into(), rest),
+        Some([2 | 3, 0, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        _ => return Err(NpyError::Header("it does not start with \\x93NUMPY and version 1, 2 or 3".into())),
     };
-    let header = rest.get(..length as usize).and_then(|header| str::from_utf8(header).ok());
-    let header = header.ok_or_else(|| NpyError::Header("its header is cut short, or is no text".into()))?;
+    rest.split_at_checked(length as usize)
+        .and_then(|(header, items)| Some((str::from_utf8(header).ok()?, items)))
+        .ok_or_else(|| NpyError::Header("its header is cut short, or is no text".into()))
+}
+
+/// Refuses a header that would make the parser nest, allocate or multiply without bound. No plain array has such a one.
+fn screen(header: &str) -> Result<(), NpyError> {
     if header.matches(['(', '[', '{']).count() > 2 {
         return Err(NpyError::Type("record".into()));
     }
@@ -66,6 +68,16 @@ fn screen(file: &[u8]) -> Result<(), NpyError> {
         Some(_) => Ok(()),
         None => Err(NpyError::Header("its shape is no tuple of sizes that a file can have".into())),
     }
+}
+
+/// The `descr`, the `fortran_order` and the `shape` that a header has.
+fn fields(header: &Value) -> Option<(&Value, bool, Vec<usize>)> {
+    let entries = header.as_dict()?;
+    let field = |name| {
+        entries.iter().rfind(|(key, _)| key.as_string().is_some_and(|key| key == name)).map(|entry| &entry.1)
+    };
+    let sizes = field("shape")?.as_tuple()?.iter().map(|size| size.as_integer()?.try_into().ok());
+    Some((field("descr")?, field("fortran_order")?.as_boolean()?, sizes.collect::<Option<_>>()?))
 }
 
 /// The scalar of a NumPy type such as `<f4`, whether it is complex, and whether it is big-endian.
@@ -89,21 +101,25 @@ fn item_type(descr: &Value) -> Option<(Scalar, bool, bool)> {
 
 impl Array {
     /// Reads the bytes of a `.npy` file, in either byte order, and in C's order or Fortran's.
-    pub fn from_npy(mut file: &[u8]) -> Result<Self, NpyError> {
-        screen(file)?;
-        let Header { type_descriptor, layout, shape } =
-            Header::from_reader(&mut file).map_err(|error| NpyError::Header(error.to_string()))?;
+    pub fn from_npy(file: &[u8]) -> Result<Self, NpyError> {
+        let (header, file) = split(file)?;
+        screen(header)?;
+        let header = header.strip_suffix('\n').unwrap_or(header).parse::<Value>();
+        let header = header.map_err(|error| NpyError::Header(error.to_string()))?;
+        let (descr, is_fortran, shape) = fields(&header).ok_or_else(|| {
+            NpyError::Header("its header needs `descr`, `fortran_order` and `shape`".into())
+        })?;
         let (scalar, is_complex, is_big_endian) =
-            item_type(&type_descriptor).ok_or_else(|| NpyError::Type(type_descriptor.to_string()))?;
+            item_type(descr).ok_or_else(|| NpyError::Type(descr.to_string()))?;
         let (parts, bytes) = (1 + usize::from(is_complex), usize::from(scalar.stored_bits / 8));
         let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size));
         let count =
             count.filter(|&count| count <= file.len() / (parts * bytes)).ok_or(NpyError::Truncated)?;
 
         // Where in the file the item lies that comes at `place` in row-major order.
-        let stored_place = |mut place: usize| match layout {
-            Layout::Standard => place,
-            Layout::Fortran => shape.iter().rev().fold(0, |stored, &size| {
+        let stored_place = |mut place: usize| match is_fortran {
+            false => place,
+            true => shape.iter().rev().fold(0, |stored, &size| {
                 let index = place % size;
                 place /= size;
                 stored * size + index
@@ -132,9 +148,14 @@ impl Array {
             NumberType::Int(_) => format!("<{}{bytes}", if carrier.is_unsigned { 'u' } else { 'i' }),
         };
         let parts = (self.is_complex && !is_complex).then_some(2);
-        let shape = self.shape.iter().copied().chain(parts).collect();
-        let header = Header { type_descriptor: Value::String(descr), layout: Layout::Standard, shape };
-        out.write_all(&header.to_bytes().map_err(io::Error::other)?)?;
+        let shape: String = self.shape.iter().copied().chain(parts).map(|size| format!("{size}, ")).collect();
+        let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}");
+        // Spaces and a line break end the header, so that the items start at a multiple of 64 bytes.
+        let (version, before) = ([1, 0], MAGIC.len() + 4);
+        let length = (before + header.len() + 1).next_multiple_of(64) - before;
+        let stated = u16::try_from(length).map_err(io::Error::other)?.to_le_bytes();
+        out.write_all(&[MAGIC, &version, &stated].concat())?;
+        writeln!(out, "{header:0$}", length - 1)?;
         for piece in self.scalars.chunks(1 << 14) {
             let item = |&bits: &u64| {
                 zero_extend(bits as i64, self.scalar.number.width()).to_le_bytes().into_iter().take(bytes)

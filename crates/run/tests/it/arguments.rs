@@ -146,6 +146,13 @@ fn npy_is_read_in_either_byte_order_and_either_order_of_items() {
 }
 
 #[test]
+fn a_header_needs_no_line_break_and_may_have_other_keys() {
+    let header = "{'shape': (1,), 'descr': '|u1', 'other': 0, 'fortran_order': False}";
+    let file = [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &[7]].concat();
+    assert_eq!(Array::from_npy(&file).unwrap().to_string(), "[7]");
+}
+
+#[test]
 fn every_type_survives_a_trip_through_npy() {
     let cases = [
         ("memref<2x3xi1>", "'|b1'"),
