@@ -14,7 +14,7 @@ fn main() {
     println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     // Linux maps a file 64 KiB around each fault, and does so fastest where those lie as they do in the file.
     println!("cargo::rustc-link-arg-bins=-Wl,-z,max-page-size=65536");
-    // It has fewer to map if the functions that a compilation runs lie together. Neither gold nor mold reads such a script.
+    // It has fewer to map if the functions that a compilation runs lie together. Not every linker reads such a script.
     let order = format!("-T{}", Path::new(&variable("CARGO_MANIFEST_DIR")).join("order.ld").display());
     if variable("PROFILE") == "release" && linker_takes(&order) {
         println!("cargo::rustc-link-arg-bins={order}");

@@ -77,18 +77,11 @@ impl Value {
     /// What is given for a result that an op lacks. No module has made it.
     pub(crate) const MISSING: Self = Self(NonZeroU32::MAX);
 
-    /// The id as a number, to be packed with others.
+    /// The inverse of [`index`](Self::index).
     #[doc(hidden)]
     #[inline]
-    pub fn to_bits(self) -> u32 {
-        self.0.get()
-    }
-
-    /// The inverse of [`to_bits`](Self::to_bits).
-    #[doc(hidden)]
-    #[inline]
-    pub fn from_bits(bits: u32) -> Self {
-        Self::at(bits as usize)
+    pub fn with_index(index: usize) -> Self {
+        Self::at(index)
     }
 }
 

@@ -44,9 +44,8 @@ impl<T: Default> SideTable<T> {
     /// Grows in steps, but not by doubling: memory that is filled with the default is memory that is touched.
     #[cold]
     fn grow(&mut self, index: usize) {
-        let wanted = (index + 1 + index / 16).next_multiple_of(128);
-        let room = Some(self.0.capacity()).filter(|&room| index < room).unwrap_or(wanted);
-        self.0.resize_with(wanted.min(room), T::default);
+        let (wanted, room) = ((index + 1 + index / 16).next_multiple_of(128), self.0.capacity());
+        self.0.resize_with(if index < room { wanted.min(room) } else { wanted }, T::default);
     }
 
     /// The items that there are.

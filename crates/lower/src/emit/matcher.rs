@@ -133,10 +133,10 @@ impl<'a> Matcher<'a> {
         self,
         compute: &dyn for<'e> Fn([Num<'e>; N]) -> [Num<'e>; R],
     ) -> Outcome {
-        let (Ok(operands), Some(results)) = (
-            <[Value; N]>::try_from(self.operands(self.inner.op())),
-            self.results(self.inner.op()).to_array::<R>(),
-        ) else {
+        let op = self.inner.op();
+        let (Ok(operands), Some(results)) =
+            (<[Value; N]>::try_from(self.operands(op)), self.results(op).to_array::<R>())
+        else {
             return Err(format!("its pattern needs {N} operands and {R} results").into());
         };
         let is_scalar = |&value: &Value| self.profile().common_scalar(self.type_of(value)).is_some();

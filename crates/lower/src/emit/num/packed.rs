@@ -40,7 +40,7 @@ impl<'e> Num<'e> {
     #[inline(always)]
     pub(super) fn new(e: Emitter<'e>, ty: NumType, held: Held) -> Self {
         let (kind, rest) = match held {
-            Held::One(value) => (VALUE, value.to_bits()),
+            Held::One(value) => (VALUE, value.index() as u32),
             Held::Splat(bits @ ..=0xffff_ffff) => (SPLAT, bits as u32),
             _ => (WIDE, e.context.wide_numbers.add(held)),
         };
@@ -56,7 +56,7 @@ impl<'e> Num<'e> {
     #[inline(always)]
     pub(super) fn held(self) -> Held {
         match ((self.packed.0 >> 16) as u16, (self.packed.0 >> 32) as u32) {
-            (VALUE, value) => Held::One(Value::from_bits(value)),
+            (VALUE, index) => Held::One(Value::with_index(index as usize)),
             (SPLAT, bits) => Held::Splat(bits.into()),
             (_, position) => self.e.context.wide_numbers.get(position),
         }
