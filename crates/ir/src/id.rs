@@ -192,6 +192,10 @@ impl<I: Id, T> Arena<I, T> {
         Self { items: Vec::with_capacity(capacity), id: PhantomData }
     }
 
+    pub fn clear(&mut self) {
+        self.items.clear();
+    }
+
     pub fn reserve(&mut self, additional: usize) {
         crate::reserve(&mut self.items, additional);
     }

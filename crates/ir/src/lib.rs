@@ -24,6 +24,8 @@ mod location;
 mod memo;
 mod module;
 mod packed;
+#[doc(hidden)] // For the pipeline of the crate `spvlower`.
+pub mod parts;
 mod reach;
 mod registry;
 mod state;

@@ -173,6 +173,41 @@ impl Module {
         module
     }
 
+    /// A copy of all but the program, which is left as [`clear_ops`](Self::clear_ops) leaves it.
+    pub(crate) fn without_ops(&self) -> Self {
+        Self {
+            ops: Arena::default(),
+            values: Arena::default(),
+            operands: Vec::new(),
+            uses: Arena::default(),
+            nests: Arena::default(),
+            blocks: Arena::default(),
+            regions: Arena::default(),
+            types: self.types.clone(),
+            type_bodies: self.type_bodies.clone(),
+            attrs: self.attrs.clone(),
+            attr_sets: self.attr_sets.clone(),
+            names: self.names.clone(),
+            locations: self.locations.clone(),
+            kept: self.kept.clone(),
+            compilation: Compilation::default(),
+            kinds_made: SideTable::default(),
+            ..*self
+        }
+    }
+
+    /// Forgets every op, the root too, and keeps their room for others.
+    pub(crate) fn clear_ops(&mut self) {
+        self.ops.clear();
+        self.values.clear();
+        self.operands.clear();
+        self.uses.clear();
+        self.nests.clear();
+        self.blocks.clear();
+        self.regions.clear();
+        (self.compilation, self.kinds_made) = Default::default();
+    }
+
     /// The op that holds all others.
     pub fn root(&self) -> Op {
         self.root

@@ -30,6 +30,8 @@ pub use emit::{
     Place, Rewriter,
 };
 pub use interface::InterfaceOptions;
+#[doc(hidden)] // For the pipeline of the crate `spvlower`.
+pub use passes::{Choices, Linkage};
 pub use passes::{
     Family, InferFromLaunches, LowerAffine, MapMemorySpaces, OutlineKernels, SelectKernels, ToSpirv,
     all as passes,

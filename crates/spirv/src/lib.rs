@@ -36,6 +36,8 @@ pub use read::{ReadOptions, deserialize, deserialize_with, deserialize_words};
 #[doc(hidden)] // For the reflection.
 pub use target::names;
 pub use target::{ClientApi, Limits, Target, TargetError, Version};
+#[doc(hidden)] // For the pipeline of the crate `spvlower`.
+pub use write::PartWriter;
 pub use write::{GENERATOR, WriteOptions, serialize, serialize_with};
 
 /// The dialect.

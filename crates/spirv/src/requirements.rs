@@ -14,8 +14,8 @@ use crate::{Capability, Target, Vce, Version};
 pub(crate) type Granted = Result<(), String>;
 
 /// What a module has been seen to need so far.
-pub(crate) struct Requirements<'t> {
-    pub target: &'t Target,
+pub(crate) struct Requirements {
+    pub target: Target,
     version: Version,
     declared: Vec<Capability>,
     /// The declared capabilities, and those that they imply.
@@ -33,11 +33,11 @@ fn spell(capability: Capability) -> impl Display {
     Kind::Capability.spell(capability as u32)
 }
 
-impl<'t> Requirements<'t> {
-    pub fn new(target: &'t Target) -> Self {
+impl Requirements {
+    pub fn new(target: &Target) -> Self {
         let (declared, extensions) = (Vec::new(), Vec::new());
         Requirements {
-            target,
+            target: target.clone(),
             version: Version::V1_0,
             declared,
             enabled: Capabilities::NONE,

@@ -26,6 +26,7 @@
 //! | Write passes and pipelines | [`rewrite`], [`ir`] |
 //! | Read and write binaries | [`spirv`] |
 
+mod parallel;
 mod pipeline;
 mod plugin;
 pub mod prelude;

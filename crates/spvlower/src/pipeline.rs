@@ -8,6 +8,7 @@ use spvlower_lower::{
 use spvlower_rewrite::{Cse, Outcome, Pass, PassManager, Simplify};
 use spvlower_spirv::{LowerAbi, Target, WriteOptions, ops, serialize_with};
 
+use crate::parallel::{LEAST_PART_SIZE, Parallel};
 use crate::plugin::{AdjustTarget, SetBudget, Verified};
 use crate::reflect::Reflection;
 
@@ -21,6 +22,15 @@ pub struct Compiled {
     pub reflection: Reflection,
     /// What compiled, but may not be what was meant.
     pub warnings: Vec<Diagnostic>,
+}
+
+/// A binary, with its reflection if that was asked for.
+#[doc(hidden)] // For the command.
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Written {
+    pub words: Vec<u32>,
+    pub reflection: Option<Reflection>,
 }
 
 /// What becomes of a `cf.assert` in a kernel, which has no way to report a failure.
@@ -60,8 +70,9 @@ pub struct Compiler {
     assertions: Assertions,
     budget: Option<usize>,
     conversion: ToSpirv,
-    spirv_passes: PassManager,
+    spirv_passes: Option<PassManager>,
     debug: bool,
+    threads: usize,
 }
 
 impl Compiler {
@@ -73,13 +84,14 @@ impl Compiler {
             registry: crate::registry(),
             parsing,
             source_passes: PassManager::new(),
-            spirv_passes: PassManager::new(),
+            spirv_passes: None,
             launches: InferFromLaunches::default(),
             selection: SelectKernels::default(),
             assertions: Assertions::default(),
             budget: None,
             conversion: ToSpirv::all(),
             debug: false,
+            threads: 1,
         }
     }
 
@@ -139,6 +151,15 @@ impl Compiler {
         Self { debug, ..self }
     }
 
+    /// Sets how many threads one compilation may use, the caller's among them; 0 is one for each core. The default is 1.
+    ///
+    /// More are started only for a large module of many kernels, and only by the methods that do a whole compilation. What
+    /// they give is the same with any number.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
     /// Sets the [nesting limit](Module::nesting_limit) of the text that it reads.
     #[must_use]
     pub fn nesting_limit(mut self, limit: usize) -> Self {
@@ -191,11 +212,16 @@ impl Compiler {
     /// Adds a pass over the finished `spirv.module`. The module is verified after it.
     #[must_use]
     pub fn spirv_pass(self, pass: impl Pass + 'static) -> Self {
-        Self { spirv_passes: self.spirv_passes.then(Verified(pass)), ..self }
+        Self { spirv_passes: Some(self.spirv_passes.unwrap_or_default().then(Verified(pass))), ..self }
     }
 
     /// The passes that take a verified module to a `spirv.module` that is ready to be written.
     pub fn passes(&self) -> PassManager {
+        self.preparation().chain(self.lowering())
+    }
+
+    /// The passes that must see the whole module.
+    fn preparation(&self) -> PassManager {
         let mut passes = PassManager::new();
         if let Some(ops) = self.budget {
             passes = passes.then(SetBudget(ops));
@@ -205,24 +231,27 @@ impl Compiler {
         if self.assertions == Assertions::Ignore {
             passes = passes.then(prepare::DropAssertions);
         }
-        passes
-            .chain(prepare::all())
+        passes.chain(prepare::all())
+    }
+
+    fn lowering(&self) -> PassManager {
+        let passes = PassManager::new()
             .then(Simplify)
             .then(self.conversion.clone())
             .then(Cse)
-            .then(LowerAbi::default())
-            .chain(self.spirv_passes.clone())
+            .then(LowerAbi::default());
+        passes.chain(self.spirv_passes.clone().unwrap_or_default())
     }
 
     /// Compiles MLIR text. Errors call it `file`.
     pub fn compile_text(&self, file: &str, text: impl Into<String>) -> Result<Vec<u32>> {
-        self.write(&self.passes().run(self.parse_deferring(file, text.into())?)?)
+        Ok(self.compile_verified(&mut self.parse_deferring(file, text.into())?, false)?.words)
     }
 
     /// Verifies a module, so that a mistake in building it is an error that names the op, and compiles it.
-    pub fn compile(&self, module: Module) -> Result<Vec<u32>> {
+    pub fn compile(&self, mut module: Module) -> Result<Vec<u32>> {
         module.verify()?;
-        self.write(&self.passes().run(module)?)
+        Ok(self.compile_verified(&mut module, false)?.words)
     }
 
     /// As [`compile`](Self::compile), and describes the binary's interface for the host.
@@ -241,11 +270,39 @@ impl Compiler {
         self.build_verified(self.parse_deferring(file, text.into())?)
     }
 
-    fn build_verified(&self, module: Module) -> Result<Compiled> {
-        let lowered = self.passes().run(module)?;
-        let words = self.write(&lowered)?;
-        let reflection = Reflection::of(&lowered, &words)?;
-        Ok(Compiled { words, reflection, warnings: lowered.warnings().to_vec() })
+    fn build_verified(&self, mut module: Module) -> Result<Compiled> {
+        let Written { words, reflection } = self.compile_verified(&mut module, true)?;
+        let reflection = reflection.expect("it was asked for");
+        Ok(Compiled { words, reflection, warnings: module.warnings().to_vec() })
+    }
+
+    /// Compiles `m`, of which only the warnings are of use afterwards.
+    #[doc(hidden)] // For the command.
+    pub fn compile_verified(&self, m: &mut Module, reflects: bool) -> Result<Written> {
+        if let Some(written) = self.compile_in_parts(m, reflects, LEAST_PART_SIZE)? {
+            return Ok(written);
+        }
+        self.lowering().resume(m)?;
+        let words = self.write(m)?;
+        Ok(Written { reflection: reflects.then(|| Reflection::of(m, &words)).transpose()?, words })
+    }
+
+    /// Prepares `m` for lowering, and compiles it in parts of `least_part_size` ops or more if it can.
+    #[doc(hidden)] // For tests.
+    pub fn compile_in_parts(
+        &self,
+        m: &mut Module,
+        reflects: bool,
+        least_part_size: usize,
+    ) -> Result<Option<Written>> {
+        m.renew_budget();
+        self.preparation().resume(m)?;
+        // A user's code may count on seeing all of the module, and once. The names of symbols depend on all the others.
+        if self.spirv_passes.is_some() || !self.conversion.is_built_in() || self.debug {
+            return Ok(None);
+        }
+        let budget = m.budget_left();
+        Ok(Parallel { threads: self.threads, least_part_size, reflects }.run(m, budget, || self.lowering()))
     }
 
     fn parse_deferring(&self, file: &str, text: String) -> Result<Module> {

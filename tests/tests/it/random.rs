@@ -36,6 +36,23 @@ fn random_kernels_compute_what_their_references_do() {
 }
 
 #[test]
+fn random_kernels_give_the_same_words_in_parts() {
+    for (seed, target) in (1..).zip(targets().into_iter().filter(|target| !target.is_wgpu())) {
+        for_some(8, seed, prop::collection::vec(choices(300), 8), |kernels| {
+            let module = |(number, bytes): (usize, &Vec<u8>)| {
+                format!("module @m{number} {{\n{}}}\n", RandomKernel::new(bytes).source())
+            };
+            let (compiler, text) =
+                (target.compiler(), kernels.iter().enumerate().map(module).collect::<String>());
+            let mut module = compiler.parse("random.mlir", &text).unwrap();
+            let parts = compiler.clone().threads(2).compile_in_parts(&mut module, false, 1).unwrap();
+            let words = parts.expect("the kernels are independent").words;
+            assert!(words == target.compile(&text));
+        });
+    }
+}
+
+#[test]
 fn text_with_a_word_replaced_is_refused_or_compiled() {
     for_some(200, 1, (choices(60), any::<[Index; 2]>()), |(bytes, [to, from])| {
         let source = RandomKernel::new(&bytes).source();

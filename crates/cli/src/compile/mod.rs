@@ -39,10 +39,10 @@ pub struct Options {
     #[arg(long)]
     fold_launch_operands: bool,
 
-    /// How many inputs to work on at once [default: one for each core]
+    /// How many threads to use, for several inputs or for one with many kernels [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    /// Print the time that each phase takes to standard error
+    /// Print the time that each phase takes on one thread to standard error
     #[arg(long, alias = "mlir-timing")]
     timing: bool,
     /// Print the IR to standard error after each pass
@@ -57,6 +57,9 @@ pub fn run(options: &Options) -> Outcome {
     let mut compiler = options.compiler.compiler().fold_launch_operands(options.fold_launch_operands);
     if let Some(name) = &options.module {
         compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
+    }
+    if jobs.len() == 1 {
+        compiler = compiler.threads(options.jobs.map_or(0, NonZero::get));
     }
     let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
     // The process is about to end, which frees it faster.
@@ -77,36 +80,41 @@ impl Options {
     fn compile(&self, compiler: &Compiler, job: &Job) -> Outcome<Vec<Diagnostic>> {
         let mut timing = Timing::default();
         let Input { name, contents } = timed(&mut timing, "read", || files::read_text(&job.input))?;
-        let module = timed(&mut timing, "parse and verify", || compiler.parse(&name, contents))?;
-
-        let lowered = compiler.passes().run_observed(module, |run| {
-            timing.record(run.name, run.elapsed);
-            if self.print_ir {
-                dump(run, Default::default());
-            }
-
-            Ok(())
-        })?;
-        let words = timed(&mut timing, "serialize", || compiler.write(&lowered))?;
+        let mut module = timed(&mut timing, "parse and verify", || compiler.parse(&name, contents))?;
+        let (words, reflection);
+        if self.timing || self.print_ir {
+            module = compiler.passes().run_observed(module, |run| {
+                timing.record(run.name, run.elapsed);
+                if self.print_ir {
+                    dump(run, Default::default());
+                }
+                Ok(())
+            })?;
+            words = timed(&mut timing, "serialize", || compiler.write(&module))?;
+            let reflect = |_| timed(&mut timing, "reflect", || Reflection::of(&module, &words));
+            reflection = job.reflection.as_ref().map(reflect).transpose()?;
+        } else {
+            let written = compiler.compile_verified(&mut module, job.reflection.is_some())?;
+            (words, reflection) = (written.words, written.reflection);
+        }
 
         timed(&mut timing, "write", || {
             let mut binary = Output::create(&job.binary)?;
             binary.write_words(&words)?;
-            if let Some(path) = &job.reflection {
-                let json = Reflection::of(&lowered, &words)?.to_json();
-                let mut reflection = Output::create(path)?;
-                reflection.write(|out| writeln!(out, "{json}"))?;
-                reflection.commit()?;
+            if let Some((path, reflection)) = job.reflection.as_ref().zip(reflection) {
+                let mut json = Output::create(path)?;
+                json.write(|out| writeln!(out, "{}", reflection.to_json()))?;
+                json.commit()?;
             }
             binary.commit()
         })?;
         if self.timing {
             show_timing(&name, &timing);
         }
-        let warnings = lowered.warnings().to_vec();
+        let warnings = module.warnings().to_vec();
         if self.inputs.len() == 1 {
             // The process is about to end, which frees it faster.
-            std::mem::forget(lowered);
+            std::mem::forget(module);
         }
         Ok(warnings)
     }

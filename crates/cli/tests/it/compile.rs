@@ -168,3 +168,16 @@ fn many_inputs_give_what_each_gives_alone_and_their_errors_in_order() {
         }
     }
 }
+
+#[test]
+fn one_input_gives_the_same_on_any_number_of_threads() {
+    let folder = Folder::new();
+    let module = |number| kernel("f16", 8).replace("@kernels", &format!("@kernels{number}"));
+    let text: String = (0..2000).map(module).collect();
+    folder.write("many.mlir", &text);
+    let [one, others @ ..] = ["-j 1", "", "-j 3", "-j 3 --timing"].map(|flags| {
+        folder.run(&format!("compile many.mlir --reflect many.json {flags}"), 0);
+        (folder.read("many.spv"), folder.read("many.json"))
+    });
+    assert!(one.0 == library(Compiler::new(), "", &text) && others.iter().all(|other| *other == one));
+}

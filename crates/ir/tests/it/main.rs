@@ -3,6 +3,7 @@
 mod dominance;
 mod editing;
 mod limits;
+mod parts;
 mod properties;
 mod text;
 mod toy;

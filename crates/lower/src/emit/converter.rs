@@ -42,7 +42,7 @@ pub struct Lowering {
     pub(super) strictness: Option<Strictness>,
     /// Whether any arithmetic was emitted that the driver may not contract.
     pub(crate) has_exact_arithmetic: bool,
-    /// Which half of their scratch memory the next `gpu.all_reduce` takes.
+    /// Which half of their scratch memory the kernel's next `gpu.all_reduce` takes.
     pub(crate) is_second_half: bool,
     rules: Vec<TypeRule>,
 }
@@ -89,6 +89,11 @@ impl Lowering {
     #[inline]
     pub(crate) fn layout(&self, m: &Module, ty: Type) -> Result<Rc<Layout>, NoMatch> {
         self.analyses.layout(m, &self.profile, ty)
+    }
+
+    /// OpenCL has no `NoContraction`, only a mode for a whole kernel.
+    pub(crate) fn turns_contraction_off(&self) -> bool {
+        self.has_exact_arithmetic && self.profile.consumer.has_ieee_floats
     }
 
     /// What the module is converted for.

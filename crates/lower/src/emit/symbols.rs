@@ -21,6 +21,23 @@ pub(crate) struct Symbols {
     variables: FxHashMap<(Op, &'static str, Type), Attrs>,
 }
 
+impl Symbols {
+    /// The shared ones, each with what it is shared by, in words that do not depend on the ids of `m`.
+    pub fn keyed(&self, m: &Module) -> impl Iterator<Item = (Name, String)> {
+        let routines = self.routines.iter().map(|((_, name, variant, types), routine)| {
+            (routine.call, format!("{name} {variant} {types:?}"))
+        });
+        let variables = self
+            .variables
+            .iter()
+            .map(|(&(_, stem, ty), &attrs)| (attrs, format!("{stem}: {}", m.show_type(ty))));
+        routines.chain(variables).filter_map(|(attrs, key)| {
+            let SymbolRef(name) = m.read_attr(m.entries(attrs).first()?.value)?;
+            Some((name, key))
+        })
+    }
+}
+
 #[derive(Clone)]
 struct Routine {
     call: Attrs,

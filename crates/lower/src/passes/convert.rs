@@ -10,6 +10,7 @@ use spvlower_spirv::{AddressingModel, MemoryModel, Target, ops};
 
 use super::finish::{declare_size_constants, finish};
 use super::gpu_modules::ConvertModules;
+use super::linkage::Linkage;
 use super::tables::decode_used;
 use super::wide_constants::widen;
 use crate::emit::{Lowering, Matcher, Patterns, TypeRule};
@@ -231,6 +232,12 @@ impl ToSpirv {
         self.patterns.all.covers(def)
     }
 
+    /// Whether it has no patterns or rules but the built-in ones.
+    #[doc(hidden)] // For the pipeline of the crate `spvlower`.
+    pub fn is_built_in(&self) -> bool {
+        self.rules.is_empty() && !self.patterns.all.has_verified()
+    }
+
     /// Why ops of kind `def` are never converted, if their pattern does nothing but say so.
     #[doc(hidden)] // For the table of ops in the manual.
     pub fn refusal(&self, def: &'static spvlower_ir::OpDef) -> Option<&'static str> {
@@ -297,6 +304,9 @@ impl ToSpirv {
             if lowering.profile.consumer.is_naga {
                 super::naga::respell(m, op)?;
             }
+        }
+        if let Some(linkage) = Linkage::of(m, op, &mut lowering) {
+            m.set_attachment(linkage);
         }
         m.set_attachment(lowering.interfaces);
         // Each op of a user's pattern has been checked alone. Whether it may stand where it does shows only now.

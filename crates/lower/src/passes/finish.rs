@@ -59,8 +59,7 @@ fn add_modes(b: &mut Builder<'_>, kernel: &KernelInterface, lowering: &Lowering)
         ("SPV_KHR_subgroup_uniform_control_flow", ExecutionMode::SubgroupUniformControlFlowKHR),
     ];
     let profile = &lowering.profile;
-    // OpenCL has no `NoContraction`, only a mode for a whole kernel.
-    if lowering.has_exact_arithmetic && profile.consumer.has_ieee_floats {
+    if lowering.turns_contraction_off() {
         ops::ExecutionMode::create(b, kernel.name, ExecutionMode::ContractionOff, &[]);
     }
     // Unless it is asked, a driver need not bring together again the lanes that a branch has parted.

@@ -104,6 +104,12 @@ impl PassManager {
         Ok(module)
     }
 
+    /// Runs the pipeline as the rest of an earlier one, on what is left of that one's budget.
+    #[doc(hidden)] // For the pipeline of the crate `spvlower`.
+    pub fn resume(&self, m: &mut Module) -> Result<()> {
+        self.run_on(m, None, &mut |_| Ok(()))
+    }
+
     /// Runs the pipeline on `op`, as a part of another pass. None of its passes may replace that op.
     pub fn run_under(&self, m: &mut Module, op: Op) -> Result<()> {
         self.run_on(m, Some(op), &mut |_| Ok(()))

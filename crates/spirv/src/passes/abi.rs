@@ -65,8 +65,9 @@ impl Pass for LowerAbi {
             let (symbols, sized) = (SymbolTable::new(m, module.op()), sized_by_constants(m, module));
             let is_shader = module.memory_model(m).0 != MemoryModel::OpenCL;
             let (bindings, indices) = Default::default();
+            let modes = modes_by_function(m, module);
             let mut lowering =
-                Lowering { m, module, target: &target, symbols, sized, is_shader, bindings, indices };
+                Lowering { m, module, target: &target, symbols, sized, modes, is_shader, bindings, indices };
             for (function, abi) in kernels {
                 let name = function.sym_name(lowering.m).0;
                 if usages.is_called(name) {
@@ -90,6 +91,14 @@ fn sized_by_constants(m: &Module, module: ModuleOp) -> FxHashSet<Name> {
     module.ops(m).filter_map(function).map(|SymbolRef(name)| name).collect()
 }
 
+fn modes_by_function(m: &Module, module: ModuleOp) -> FxHashMap<Name, Vec<Op>> {
+    let mut modes = FxHashMap::<Name, Vec<Op>>::default();
+    for mode in module.ops(m).filter_map(|op| m.cast::<ops::ExecutionMode>(op)) {
+        modes.entry(mode.function(m).0).or_default().push(mode.op());
+    }
+    modes
+}
+
 /// Whether `attrs` has the flag called `name`, under either of its prefixes.
 fn has_flag(m: &Module, attrs: Attrs, name: &str) -> bool {
     let is_it = |own: &str| own == name || own.strip_prefix(ARGUMENT_PREFIX) == name.strip_prefix("spirv.");
@@ -103,6 +112,8 @@ struct Lowering<'a> {
     symbols: SymbolTable,
     /// The functions that take their workgroup size from constants.
     sized: FxHashSet<Name>,
+    /// The execution modes that each function has already.
+    modes: FxHashMap<Name, Vec<Op>>,
     is_shader: bool,
     /// By the position, the type and the attributes of an argument. The kernels of a module tend to have the same.
     bindings: FxHashMap<(usize, Type, Attrs), Binding>,
@@ -168,6 +179,8 @@ impl Lowering<'_> {
         let location = m.loc(op);
         let b = &mut Builder::new(m, end, location);
         let model = if self.is_shader { ExecutionModel::GLCompute } else { ExecutionModel::Kernel };
+        // With each kernel's modes together, their order does not depend on which kernels are lowered together.
+        self.modes.remove(&name).into_iter().flatten().for_each(|mode| b.place(mode, end));
         EntryPoint::build(b, Case(model), SymbolRef(name), interface);
 
         let mut mode = |mode, values: &[u32]| {

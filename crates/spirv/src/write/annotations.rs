@@ -119,7 +119,7 @@ impl Writer<'_> {
     }
 }
 
-impl super::Sections {
+impl super::Output {
     #[inline]
     pub(super) fn annotate(&mut self, target: Id, notes: &Notes) -> Written {
         for (opcode, words) in &notes.0 {

@@ -17,8 +17,6 @@ const FEW_ZEROS: u32 = 16;
 
 #[derive(Default)]
 pub(super) struct Constants {
-    /// By the id of the type, and the bits.
-    scalars: FxHashMap<(Id, u64), Id>,
     composites: FxHashMap<(Type, Attr), Id>,
     /// By the attributes and the type of a [`Constant`]. Functions repeat the same few.
     ops: FxHashMap<(Attrs, Type), Id>,
@@ -38,7 +36,7 @@ impl Writer<'_> {
     pub(super) fn define(&mut self, value: Value) -> Id {
         let id = &mut self.values[value.index()];
         if *id == 0 {
-            (*id, self.bound) = (self.bound, self.bound + 1);
+            (*id, self.out.bound) = (self.out.bound, self.out.bound + 1);
         }
         *id
     }
@@ -162,12 +160,12 @@ impl Writer<'_> {
     fn scalar(&mut self, ty: Type, bits: u64) -> Written<Id> {
         let (type_id, width) = (self.ty(ty)?, self.m.bit_width(ty).unwrap_or(0));
         let key = (type_id, zero_extend(bits as i64, width));
-        if let Some(&id) = self.constants.scalars.get(&key) {
+        if let Some(&id) = self.out.scalars.get(&key) {
             return Ok(id);
         }
         self.need_arithmetic(ty)?;
         let id = self.fresh();
-        self.constants.scalars.insert(key, id);
+        self.out.scalars.insert(key, id);
         match (width, key.1) {
             (1, 0) => self.out.globals.put(Opcode::ConstantFalse, &[type_id, id]),
             (1, _) => self.out.globals.put(Opcode::ConstantTrue, &[type_id, id]),

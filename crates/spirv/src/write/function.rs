@@ -59,6 +59,9 @@ impl Body<'_> {
 impl Writer<'_> {
     pub(super) fn function(&mut self, function: Func) -> Result<()> {
         let (m, op) = (self.m, function.op());
+        if self.symbols.is_written(function.sym_name(m).0) {
+            return Ok(());
+        }
         let located = |why| writer_error(m, op, why);
         self.signature(function).map_err(located)?;
         if m.body(op).is_none() {

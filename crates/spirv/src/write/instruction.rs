@@ -107,7 +107,7 @@ impl Writer<'_> {
                 self.body.code.0[first + gap] = self.value(operand)?;
             }
         }
-        if template.depends_on_types || self.narrow.is_undecided() {
+        if template.depends_on_types || self.out.narrow.is_undecided() {
             self.need_for_types(op, template.instruction)?;
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use spvlower_ir::{FloatKind, Op, Type, TypeKind};
 
 use super::types::foreign;
-use super::{Writer, Written};
+use super::{Output, Writer, Written};
 use crate::Capability::{self, *};
 use crate::grammar::{Class, Instruction, Kind, Set};
 use crate::items::Item;
@@ -46,26 +46,44 @@ impl Narrow {
     }
 }
 
-impl Writer<'_> {
+impl Output {
     fn need(&mut self, capability: Capability, what: &dyn Display) -> Written {
         self.requirements.as_mut().map_or(Ok(()), |all| all.capability(capability, what))
     }
 
+    fn decide(&mut self, widths: Widths) -> Written {
+        self.narrow.undecided.0 &= !widths.0;
+        widths.each().try_for_each(|(_, name, capability)| self.need(capability, &name))
+    }
+
+    /// What can be told only once all is written.
+    pub(super) fn need_the_rest(&mut self) -> Written {
+        self.decide(Widths(self.narrow.undecided.0 & !self.narrow.stored.0))?;
+        if self.entry_point_count == 0
+            && self.requirements.as_ref().is_some_and(|all| all.target.has(Linkage))
+        {
+            self.need(Linkage, &"a module with no entry point")?;
+        }
+        Ok(())
+    }
+}
+
+impl Writer<'_> {
     pub(super) fn need_version(&mut self, version: Version, what: &str) -> Written {
-        self.requirements.as_mut().map_or(Ok(()), |all| all.version(version, &what))
+        self.out.requirements.as_mut().map_or(Ok(()), |all| all.version(version, &what))
     }
 
     /// Adds what importing the instruction set that `items` name needs.
     pub(super) fn need_to_import(&mut self, items: &[Item]) -> Written {
         let set = if let [Item::String(set)] = *items { self.m.as_str(set) } else { None };
-        match (&mut self.requirements, set.filter(|set| set.starts_with("NonSemantic."))) {
+        match (&mut self.out.requirements, set.filter(|set| set.starts_with("NonSemantic."))) {
             (Some(all), Some(set)) => all.any_extension(["SPV_KHR_non_semantic_info"].into_iter(), &set),
             _ => Ok(()),
         }
     }
 
     pub(super) fn need_instruction(&mut self, instruction: &Instruction) -> Written {
-        let Some(all) = &mut self.requirements else { return Ok(()) };
+        let Some(all) = &mut self.out.requirements else { return Ok(()) };
         let name = instruction.short_name();
         match instruction.set {
             Set::Gl => all.capability(Shader, &name)?,
@@ -76,7 +94,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn need_enumerant(&mut self, kind: Kind, word: u32) -> Written {
-        let Some(all) = self.requirements.as_mut().filter(|_| kind.is_enumeration()) else { return Ok(()) };
+        let Some(all) = self.out.requirements.as_mut().filter(|_| kind.is_enumeration()) else {
+            return Ok(());
+        };
         for part in kind.parts(word).flatten() {
             all.add(part.needs(), &format_args!("the {} {}", kind.name(), part.name()))?;
         }
@@ -89,7 +109,7 @@ impl Writer<'_> {
     /// Follows the declaration of `ty`, and of its parts.
     pub(super) fn need_type(&mut self, ty: Type) -> Written {
         let m = self.m;
-        if self.requirements.is_none() {
+        if self.out.requirements.is_none() {
             return Ok(());
         }
         let what = std::fmt::from_fn(|f| f.write_str(&m.show_type(ty)));
@@ -107,16 +127,16 @@ impl Writer<'_> {
             _ => Widths::NONE,
         };
         self.types.widths[ty.index()] = Widths(held | own.0);
-        self.narrow.undecided.0 |= own.0;
+        self.out.narrow.undecided.0 |= own.0;
         match *m.type_kind(ty) {
             TypeKind::Int { width: 1 | 8 | 16 | 32, .. } => Ok(()),
-            TypeKind::Int { width: 64, .. } => self.need(Int64, &what),
-            TypeKind::Int { width: 4, .. } => self.need(Int4TypeINTEL, &what),
-            TypeKind::Int { .. } => self.need(ArbitraryPrecisionIntegersALTERA, &what),
-            TypeKind::Float(FloatKind::F64) => self.need(Float64, &what),
+            TypeKind::Int { width: 64, .. } => self.out.need(Int64, &what),
+            TypeKind::Int { width: 4, .. } => self.out.need(Int4TypeINTEL, &what),
+            TypeKind::Int { .. } => self.out.need(ArbitraryPrecisionIntegersALTERA, &what),
+            TypeKind::Float(FloatKind::F64) => self.out.need(Float64, &what),
             TypeKind::Vector { ref shape, .. } => match shape[0] {
                 2..=4 => Ok(()),
-                8 | 16 => self.need(Vector16, &what),
+                8 | 16 => self.out.need(Vector16, &what),
                 _ => Err(foreign(m, ty)),
             },
             _ => Pointer::of(m, ty).map_or(Ok(()), |pointer| self.need_storage(pointer)),
@@ -141,8 +161,8 @@ impl Writer<'_> {
                 }
                 _ => arithmetic,
             };
-            self.need(capability, &format_args!("{name} in {class:?} storage"))?;
-            self.narrow.stored.0 |= one.0;
+            self.out.need(capability, &format_args!("{name} in {class:?} storage"))?;
+            self.out.narrow.stored.0 |= one.0;
         }
         Ok(())
     }
@@ -150,15 +170,10 @@ impl Writer<'_> {
     /// A value of type `ty`, which is declared, is more than loaded, stored or converted.
     #[inline]
     pub(super) fn need_arithmetic(&mut self, ty: Type) -> Written {
-        match self.narrow.is_undecided() {
-            true => self.decide(Widths(self.types.widths[ty.index()].0 & self.narrow.undecided.0)),
+        match self.out.narrow.is_undecided() {
+            true => self.out.decide(Widths(self.types.widths[ty.index()].0 & self.out.narrow.undecided.0)),
             false => Ok(()),
         }
-    }
-
-    fn decide(&mut self, widths: Widths) -> Written {
-        self.narrow.undecided.0 &= !widths.0;
-        widths.each().try_for_each(|(_, name, capability)| self.need(capability, &name))
     }
 
     /// A value of type `ty` is passed to a function or, if `is_chosen`, picked from several at run time.
@@ -170,10 +185,12 @@ impl Writer<'_> {
         let how = if is_chosen { "choosing" } else { "passing" };
         let what = format_args!("{how} a pointer to {class:?} storage");
         match class {
-            StorageClass::StorageBuffer => self.need(VariablePointersStorageBuffer, &what),
-            StorageClass::Workgroup if is_chosen => self.need(VariablePointers, &what),
+            StorageClass::StorageBuffer => self.out.need(VariablePointersStorageBuffer, &what),
+            StorageClass::Workgroup if is_chosen => self.out.need(VariablePointers, &what),
             StorageClass::PhysicalStorageBuffer => Ok(()),
-            _ if is_chosen && self.requirements.is_some() => Err(format!("{what} needs physical addressing")),
+            _ if is_chosen && self.out.requirements.is_some() => {
+                Err(format!("{what} needs physical addressing"))
+            }
             _ => Ok(()),
         }
     }
@@ -184,7 +201,7 @@ impl Writer<'_> {
         if instruction.needs().capabilities().any(|each| each == GroupNonUniformArithmetic)
             && items.iter().any(is_unclustered)
         {
-            self.need(GroupNonUniformArithmetic, &instruction.short_name())?;
+            self.out.need(GroupNonUniformArithmetic, &instruction.short_name())?;
         }
         if items.iter().filter(|item| matches!(item, Item::Word(Kind::MemoryAccess, _))).count() > 1 {
             self.need_version(Version::V1_4, "a second memory operand")?;
@@ -198,7 +215,7 @@ impl Writer<'_> {
                 .iter()
                 .any(|&opcode| instruction.is(opcode));
         let depends = is_special || instruction.class == Class::Atomic || is_dot_product(instruction);
-        Ok(depends && self.requirements.is_some())
+        Ok(depends && self.out.requirements.is_some())
     }
 
     pub(super) fn need_for_types(&mut self, op: Op, instruction: &Instruction) -> Written {
@@ -225,15 +242,15 @@ impl Writer<'_> {
         };
         let what = std::fmt::from_fn(|f| write!(f, "{name} on {}", m.show_type(ty)));
         match opcode {
-            Some(AtomicFAddEXT) => {
-                self.need(by_width([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT]), &what)
-            }
-            Some(AtomicFMinEXT | AtomicFMaxEXT) => self.need(
+            Some(AtomicFAddEXT) => self
+                .out
+                .need(by_width([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT]), &what),
+            Some(AtomicFMinEXT | AtomicFMaxEXT) => self.out.need(
                 by_width([AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]),
                 &what,
             ),
             _ if instruction.class == Class::Atomic && m.int_width(ty) == Some(64) => {
-                self.need(Int64Atomics, &what)
+                self.out.need(Int64Atomics, &what)
             }
             Some(Select) if m.bit_width(ty).is_some() => Ok(()),
             Some(Select) if Pointer::of(m, ty).is_some() => self.need_to_pass(ty, true),
@@ -258,19 +275,10 @@ impl Writer<'_> {
                     }
                     _ => DotProductInputAll,
                 };
-                self.need(capability, &name)
+                self.out.need(capability, &name)
             }
             _ => Ok(()),
         }
-    }
-
-    /// What can be told only once all is written.
-    pub(super) fn need_the_rest(&mut self) -> Written {
-        self.decide(Widths(self.narrow.undecided.0 & !self.narrow.stored.0))?;
-        if !self.has_entry_point && self.options.target.is_some_and(|target| target.has(Linkage)) {
-            self.need(Linkage, &"a module with no entry point")?;
-        }
-        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spvlower_ir::{AttrKind, Module, Name, Op, Type};
 
 use super::annotations::{Notes, SymbolAttrs};
@@ -21,8 +21,7 @@ struct Symbol {
 
 pub(super) struct Symbols {
     by_name: FxHashMap<Name, Symbol>,
-    /// The structs that a variable has made a `Block`.
-    blocks: FxHashSet<Id>,
+
     /// What has been made of the attributes of earlier symbols.
     pub notes: FxHashMap<SymbolAttrs, Rc<Notes>>,
     /// Whether a function or a graph has been passed.
@@ -33,7 +32,16 @@ impl Symbols {
     pub fn new(m: &Module, module: ModuleOp) -> Self {
         let entry = |op| Some((m.symbol_name(op)?, Symbol { op, id: 0, is_written: false }));
         let by_name = module.ops(m).filter_map(entry).collect();
-        Symbols { by_name, blocks: FxHashSet::default(), notes: FxHashMap::default(), is_in_trailer: false }
+        Symbols { by_name, notes: FxHashMap::default(), is_in_trailer: false }
+    }
+
+    /// Says that an earlier module has written the symbol `name`, as `id`.
+    pub fn adopt(&mut self, name: Name, id: Id) {
+        self.by_name.entry(name).and_modify(|symbol| (symbol.id, symbol.is_written) = (id, true));
+    }
+
+    pub fn is_written(&self, name: Name) -> bool {
+        self.by_name.get(&name).is_some_and(|symbol| symbol.is_written)
     }
 }
 
@@ -118,7 +126,7 @@ impl Writer<'_> {
             types::needs_block(m, ty).filter(|_| m.attr(op, GlobalVariable::NO_BLOCK).is_none())
         {
             let id = self.ty(block)?;
-            if self.symbols.blocks.insert(id) {
+            if self.out.blocks.insert(id) {
                 self.out.decorations.put(Opcode::Decorate, &[id, Decoration::Block as u32]);
             }
         }
@@ -179,7 +187,7 @@ impl Writer<'_> {
         if opcode == Some(Opcode::ExtInstImport) {
             self.need_to_import(&items)?;
         }
-        self.has_entry_point |= opcode == Some(Opcode::EntryPoint);
+        self.out.entry_point_count += usize::from(opcode == Some(Opcode::EntryPoint));
 
         // These may also be asked for by their words, and must then be the same.
         if let (Some(opcode @ (Opcode::ExtInstImport | Opcode::SpecConstantOp)), Some(name)) = (opcode, name)

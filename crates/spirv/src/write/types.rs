@@ -27,6 +27,8 @@ pub(super) struct Types {
     /// Pointers that were declared forward, and are due once no struct is open.
     promised: Vec<(Id, Pointer)>,
     is_keeping_promises: bool,
+    /// Its words would not tell such a struct from another, so two modules cannot share it.
+    pub has_named_struct: bool,
 }
 
 impl Types {
@@ -37,6 +39,7 @@ impl Types {
             open: FxHashSet::default(),
             promised: Vec::new(),
             is_keeping_promises: false,
+            has_named_struct: false,
         }
     }
 }
@@ -76,11 +79,11 @@ impl Writer<'_> {
         let mut key = Words::from_slice(&[opcode as u32, ty.unwrap_or(0), operands.len() as u32]);
         key.extend_from_slice(operands);
         key.extend(notes.key());
-        if let Some(&id) = self.shared.get(&key[..]) {
+        if let Some(&id) = self.out.shared.get(&key[..]) {
             return Ok(id);
         }
         let id = self.fresh();
-        self.shared.insert(key[..].into(), id);
+        self.out.shared.insert(key[..].into(), id);
         self.need_instruction(Instruction::core(opcode))?;
         let section = match opcode {
             Opcode::String => &mut self.out.sources,
@@ -231,6 +234,7 @@ impl Writer<'_> {
         if !self.types.open.remove(&ty) {
             return self.share(Opcode::TypeStruct, None, &operands, &notes);
         }
+        self.types.has_named_struct = true;
         let id = self.fresh();
         self.out.globals.put_parts(Opcode::TypeStruct as u16, &[&[id], &operands])?;
         self.annotate(id, &notes).map(|()| id)

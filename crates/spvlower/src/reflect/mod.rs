@@ -28,6 +28,7 @@ mod reflector;
 
 use std::collections::BTreeMap;
 
+pub(crate) use reflector::Draft;
 pub use reflector::Reflector;
 use serde::{Deserialize, Serialize};
 

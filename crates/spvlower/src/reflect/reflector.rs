@@ -34,20 +34,38 @@ impl Reflector {
 impl Reflection {
     /// That of a module that has been through the [`passes`](crate::Compiler::passes), and of its binary.
     pub fn of(lowered: &Module, words: &[u32]) -> Result<Self> {
-        let (m, module) = (lowered, ops::ModuleOp::only(lowered)?);
+        let mut draft = Draft::new(lowered)?;
+        draft.add(lowered)?;
+        Ok(draft.finish(words))
+    }
+}
+
+/// A reflection that has yet to see its binary.
+pub(crate) struct Draft {
+    api: Api,
+    needs: Needs,
+    entry_points: Vec<EntryPoint>,
+}
+
+impl Draft {
+    /// One with no kernels, for the target of a module that has been through the passes.
+    pub fn new(m: &Module) -> Result<Self> {
+        let module = ops::ModuleOp::only(m)?;
         let target = Target::of(m, module.op()).unwrap_or_default();
         let api = match target.api() {
             _ if module.memory_model(m).0 == MemoryModel::OpenCL => Api::OpenCl,
             ClientApi::WebGpu => Api::Wgpu,
             _ => Api::Vulkan,
         };
-        let mut needs = Needs::new(api, &target);
-        let spirv = needs.of_binary(words);
-        needs.of_module(m, module);
+        Ok(Self { api, needs: Needs::new(api, &target), entry_points: Vec::new() })
+    }
 
+    /// Adds the kernels of such a module.
+    pub fn add(&mut self, m: &Module) -> Result<()> {
+        let module = ops::ModuleOp::only(m)?;
+        self.needs.of_module(m, module);
         let (usages, symbols) = (Usages::new(m, module), SymbolTable::new(m, module.op()));
         let type_of = |name| Pointer::of(m, m.cast::<ops::GlobalVariable>(symbols.get(name)?)?.ty(m));
-        let mut entry_points = Vec::new();
         let ops = m.body(module.op()).into_iter().flat_map(|body| m.ops(body));
         for op in ops.filter_map(|op| m.cast::<ops::EntryPoint>(op)) {
             let function = op.function(m).0;
@@ -60,11 +78,17 @@ impl Reflection {
             let kernel = Kernel { entry: &entry, interface, variables: &variables };
             let declared = kernel.in_class(StorageClass::Workgroup).map(|ty| byte_size(m, ty));
             (entry.workgroup_memory, entry.limits) =
-                (declared.fold(0, u64::saturating_add), kernel.limits(m, api));
-            needs.of_entry_point(&entry, &spirv);
-            entry_points.push(entry);
+                (declared.fold(0, u64::saturating_add), kernel.limits(m, self.api));
+            self.entry_points.push(entry);
         }
-        Ok(Self { format: Self::FORMAT, api, spirv, device: needs.finish(), entry_points })
+        Ok(())
+    }
+
+    pub fn finish(self, words: &[u32]) -> Reflection {
+        let Self { api, mut needs, entry_points } = self;
+        let spirv = needs.of_binary(words);
+        entry_points.iter().for_each(|entry| needs.of_entry_point(entry, &spirv));
+        Reflection { format: Reflection::FORMAT, api, spirv, device: needs.finish(), entry_points }
     }
 }
 

@@ -8,6 +8,7 @@ mod ops_page;
 mod reflection;
 mod released;
 mod targets;
+mod threads;
 
 /// A module with one kernel, `main`. In `body`, `%i` is the global id.
 fn kernel(arguments: &str, body: &str) -> String {

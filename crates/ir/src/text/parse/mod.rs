@@ -90,7 +90,7 @@ impl Registry {
     }
 }
 
-/// About how many ops `text` has, with those that it is lowered to. Room that is never used is never touched.
+/// A few more ops than `text` is likely to have. More room would spread a module over more huge pages.
 fn expected_ops(text: &str) -> usize {
     const PIECE_BYTES: usize = 1 << 20;
     const BYTES_PER_OP: std::ops::Range<usize> = 24..1024;
@@ -104,7 +104,7 @@ fn expected_ops(text: &str) -> usize {
             break;
         }
     }
-    3 * total
+    total + total / 8
 }
 
 /// Reads text into a module.

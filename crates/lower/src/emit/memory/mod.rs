@@ -51,5 +51,5 @@ pub(crate) struct Memory {
     aliases: FxHashMap<Value, wide::Aliases>,
     globals: global::Globals,
     /// The units of the splats that have been written out.
-    splat_units: usize,
+    pub(crate) splat_units: usize,
 }

@@ -33,6 +33,7 @@ pub(crate) fn lower_kernel(op: Op, m: Matcher<'_>, prologue: impl FnOnce(Emitter
             lowering.analyses.ranges.workgroup_size = interface.workgroup_size;
             lowering.analyses.ranges.grid_size = stated_grid_size(b, op);
             lowering.kernel = Some(interface.clone());
+            lowering.is_second_half = false;
         });
         let (types, attrs): (Types, Vec<Attrs>) = parameters(e, &interface).into_iter().unzip();
         let mut defined = None;
