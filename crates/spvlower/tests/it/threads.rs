@@ -76,11 +76,11 @@ fn a_kernel_does_not_depend_on_the_reductions_and_modes_before_it() {
 
 #[test]
 fn helpers_and_tables_stay_with_their_kernels() {
-    let symbols = "memref.global \"private\" constant @table : memref<2xi32> = dense<[3, 5]>
+    let symbols = "memref.global \"private\" constant @table : memref<3xi32> = dense<[3, 5, 7]>
         func.func @twice(%x: i32) -> i32 { %y = arith.addi %x, %x : i32\n return %y : i32 }
         gpu.func";
-    let body = "%table = memref.get_global @table : memref<2xi32>
-        %t = memref.load %table[%i] : memref<2xi32>
+    let body = "%table = memref.get_global @table : memref<3xi32>
+        %t = memref.load %table[%i] : memref<3xi32>
         %y = func.call @twice(%t) : (i32) -> i32";
     let user = mapping("i32", body).replace("gpu.func", symbols);
     assert!(is_lowered_in_parts(&Compiler::new(), &[user.clone(), unary("math.exp %x", "f32"), user]));
