@@ -54,7 +54,7 @@ pub use registry::{Dialect, Registry};
 pub use state::OpState;
 pub use symbols::{SYMBOL_NAME, SymbolTable};
 #[doc(hidden)] // For the other crates of spvlower.
-pub use tables::{SideTable, reserve};
+pub use tables::{Extent, SideTable, reserve};
 pub use types::{DYNAMIC, Ints, Signedness, TypeKind, Types};
 pub use undecoded::Undecoded;
 pub use verify::{Verdict, Verifier};

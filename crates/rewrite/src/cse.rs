@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
-use spvlower_ir::{Block, Dominance, Module, Op, Region, Result, Traits};
+use spvlower_ir::{Block, Dominance, Module, Op, Region, Result, SideTable, Traits};
 
 use crate::greedy::fold;
 use crate::{Pass, PassInfo, remove_dead_code};
@@ -63,9 +63,10 @@ pub fn simplify(m: &mut Module, root: Op) {
 fn sweep(m: &mut Module, root: Op, folds: bool) {
     /// About as many ops as a small kernel hashes.
     const FIRST_SIZE: usize = 28;
-    let is_open = vec![false; m.block_bound()];
-    let known =
-        Known { first_user: vec![None; m.value_bound()], others: HashTable::new(), sees_outer_values: false };
+    let extent = m.extent(root);
+    let is_open = SideTable::for_extent(extent, m.block_bound());
+    let first_user = SideTable::for_extent(extent, m.value_bound());
+    let known = Known { first_user, others: HashTable::new(), sees_outer_values: false };
     Sweep { m, folds, is_open, known, last_size: FIRST_SIZE }.regions(root);
     remove_dead_code(m, root);
 }
@@ -74,7 +75,7 @@ struct Sweep<'m> {
     m: &'m mut Module,
     folds: bool,
     /// By block: whether it dominates the current op. An entry of `known` in any other block is stale.
-    is_open: Vec<bool>,
+    is_open: SideTable<bool>,
     known: Known,
     /// How many ops the last isolated op had hashed. Functions tend to be alike, so the next starts with that room.
     last_size: usize,
@@ -97,7 +98,7 @@ impl Sweep<'_> {
                 Some(_) if self.m.has_many_blocks(region) => self.dominator_tree(region),
                 Some(block) => {
                     self.block(block);
-                    self.is_open[block.index()] = false;
+                    *self.is_open.entry(block.index()) = false;
                 }
                 None => {}
             }
@@ -115,16 +116,16 @@ impl Sweep<'_> {
         for block in dominance.preorder() {
             while let Some(&left) = path.last().filter(|&&last| !dominance.holds(last, block)) {
                 path.pop();
-                self.is_open[left.index()] = false;
+                *self.is_open.entry(left.index()) = false;
             }
             path.push(block);
             self.block(block);
         }
-        path.into_iter().for_each(|block| self.is_open[block.index()] = false);
+        path.into_iter().for_each(|block| *self.is_open.entry(block.index()) = false);
     }
 
     fn block(&mut self, block: Block) {
-        self.is_open[block.index()] = true;
+        *self.is_open.entry(block.index()) = true;
         let mut next = self.m.first_op(block);
         while let Some(op) = next {
             next = self.m.next_op(op);
@@ -155,7 +156,7 @@ impl Sweep<'_> {
         let m = &*self.m;
         let Some(known) = self.known.equal_to(m, op) else { return };
         let earlier = *known;
-        if earlier == op || !m.parent_block(earlier).is_some_and(|block| self.is_open[block.index()]) {
+        if earlier == op || !m.parent_block(earlier).is_some_and(|block| self.is_open.at(block.index())) {
             *known = op;
             return;
         }
@@ -169,7 +170,7 @@ impl Sweep<'_> {
 /// The pure ops met in the current isolated op.
 struct Known {
     /// By value, the first op whose newest operand it is. Most values have no other, so most ops need no hashing.
-    first_user: Vec<Option<Op>>,
+    first_user: SideTable<Option<Op>>,
     /// The others, each with its hash.
     others: HashTable<(u32, Op)>,
     /// Whether the current op may use values from outside, which `first_user` would see through.
@@ -186,13 +187,13 @@ impl Known {
             [a, b] => a.max(b),
             ref operands => *operands.iter().max()?,
         };
-        Some(newest.index()).filter(|&place| place < self.first_user.len() && !self.sees_outer_values)
+        Some(newest.index()).filter(|_| !self.sees_outer_values)
     }
 
     /// Whether no op before `op` had its newest operand as their newest. If so, `op` is now known.
     #[inline(always)]
     fn is_first_user(&mut self, m: &Module, op: Op) -> bool {
-        let Some(vacant @ None) = self.place(m, op).map(|place| &mut self.first_user[place]) else {
+        let Some(vacant @ None) = self.place(m, op).map(|place| self.first_user.entry(place)) else {
             return false;
         };
         *vacant = Some(op);
@@ -203,9 +204,9 @@ impl Known {
     #[inline]
     fn equal_to(&mut self, m: &Module, op: Op) -> Option<&mut Op> {
         if let Some(place) = self.place(m, op)
-            && self.first_user[place].is_some_and(|first| equivalent(m, op, first))
+            && self.first_user.at(place).is_some_and(|first| equivalent(m, op, first))
         {
-            return self.first_user[place].as_mut();
+            return self.first_user.entry(place).as_mut();
         }
         let hash = hash(m, op);
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);

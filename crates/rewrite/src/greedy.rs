@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use spvlower_ir::def::Folded;
-use spvlower_ir::{Attrs, Builder, Cursor, Module, Op, OpDef, OpView, Result, Traits, Value};
+use spvlower_ir::{Attrs, Builder, Cursor, Module, Op, OpDef, OpView, Result, SideTable, Traits, Value};
 
 use crate::dead_code::is_dead;
 use crate::pattern::{DEFAULT_BENEFIT, PatternIndex};
@@ -46,7 +46,8 @@ impl Patterns {
 
     /// Rewrites the ops under `root` until none changes. Patterns that undo each other are an error.
     pub fn apply(&self, m: &mut Module, root: Op) -> Result<()> {
-        let mut work = Worklist::default();
+        let mut work =
+            Worklist { ops: Vec::new(), by_op: SideTable::for_extent(m.extent(root), m.op_bound()) };
         m.walk(root).skip(1).for_each(|op| work.push(op));
         work.ops.reverse();
         let mut budget = Self::REWRITES_PER_OP * (work.ops.len() + 1);
@@ -109,10 +110,10 @@ pub(crate) fn fold(m: &mut Module, op: Op) -> Option<Value> {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Worklist {
     ops: Vec<Op>,
-    by_op: Vec<Flags>,
+    by_op: SideTable<Flags>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,8 +125,7 @@ struct Flags {
 
 impl Worklist {
     fn flags(&mut self, op: Op) -> &mut Flags {
-        self.by_op.resize(self.by_op.len().max(op.index() + 1), Flags::default());
-        &mut self.by_op[op.index()]
+        self.by_op.entry(op.index())
     }
 
     fn push(&mut self, op: Op) {

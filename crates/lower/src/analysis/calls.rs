@@ -5,7 +5,7 @@ use petgraph::visit::{DfsPostOrder, EdgeRef};
 use rustc_hash::FxHashMap;
 use spvlower_dialects::{func, gpu, memref};
 use spvlower_ir::def::SymbolRef;
-use spvlower_ir::{Module, Name, Op, OpDef, Result};
+use spvlower_ir::{Extent, Module, Name, Op, OpDef, Result};
 
 use super::{Fence, children, is_function, is_kernel};
 
@@ -73,7 +73,10 @@ impl CallGraph {
     pub fn summaries(&self, m: &Module) -> Vec<Summary> {
         let mut summaries = vec![Summary::default(); self.graph.node_count()];
         let is_matrix = |ty| gpu::MmaMatrix::of(m, ty).is_some();
-        let may_have_matrices = m.all_types().any(is_matrix);
+        let is_little =
+            |&function: &Op| m.parent(function).is_some_and(|module| m.extent(module) == Extent::Little);
+        let may_have_matrices =
+            self.graph.node_weights().next().is_some_and(is_little) || m.all_types().any(is_matrix);
         if !may_have_matrices && !m.may_have(Summary::OF_INTEREST) {
             return summaries;
         }

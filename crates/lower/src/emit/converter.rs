@@ -74,7 +74,7 @@ impl Lowering {
             fields: Fields::default(),
             symbols: Symbols::default(),
             memory: Memory::default(),
-            origins: Origins::new(m),
+            origins: Origins::new(m, m.extent(root)),
             kernel: None,
             size_constants: None,
             built_ins: FxHashMap::default(),

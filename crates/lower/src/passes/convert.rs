@@ -290,7 +290,7 @@ impl ToSpirv {
         let index_width = self.index_width(&target);
         let profile = Profile::new(m, target, self.math, index_width, self.emulates_narrow);
         // A source op becomes about two.
-        m.reserve(if self.is_full { 2 * m.op_bound() } else { 0 });
+        m.reserve(if self.is_full { m.extent(op).room(2 * m.op_bound()) } else { 0 });
         let mut lowering = Lowering::new(m, op, profile, self.interface, self.rules.clone());
         let is_whole = m.is::<ops::ModuleOp>(op);
         lowering.size_constants = is_whole.then(|| declare_size_constants(m, op, &lowering)).flatten();

@@ -19,7 +19,14 @@ fn wide_number(m: &Module, attr: Attr) -> Option<i64> {
 }
 
 pub(super) fn widen(m: &mut Module, root: Op) -> Result<()> {
-    if m.all_attrs().all(|attr| wide_number(m, attr).is_none()) {
+    let is_wide = |attr| wide_number(m, attr).is_some();
+    let has_wide = match m.extent(root) {
+        Extent::Little => {
+            m.walk(root).flat_map(|op| m.entries(m.attrs_of(op))).any(|entry| is_wide(entry.value))
+        }
+        _ => m.all_attrs().any(is_wide),
+    };
+    if !has_wide {
         return Ok(());
     }
     let mut widener = Widener { wide: FxHashMap::default(), ranges: Ranges::new(32) };

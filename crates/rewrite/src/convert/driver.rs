@@ -35,9 +35,10 @@ pub(super) fn run<C: TypeConverter>(
     legality: &dyn Fn(&Module, Op) -> Legality,
 ) -> Result<()> {
     let isolated = m.ancestors(op).skip(1).find(|&outer| m.has(outer, Traits::ISOLATED));
+    let extent = m.extent(op);
     let mut state = State {
-        values: ValueMap::with_capacity(m.value_bound()),
-        types: TypeMap::default(),
+        values: ValueMap::new(m, extent),
+        types: TypeMap::new(extent),
         cursor: Cursor::Before(op),
         location: Loc::UNKNOWN,
         scope: isolated.and_then(|outer| m.body(outer)),
@@ -46,7 +47,7 @@ pub(super) fn run<C: TypeConverter>(
         substitutions: 0,
         is_cycling: false,
         is_over_budget: false,
-        converted: Vec::with_capacity(m.op_bound()),
+        converted: Vec::with_capacity(extent.room(m.op_bound())),
         failed_parent: None,
     };
     let is_root = m.parent_block(op).is_none();

@@ -1,7 +1,7 @@
 //! What stands for each converted value and type.
 
 use spvlower_ir::builtin::UnrealizedCast;
-use spvlower_ir::{Builder, Module, SideTable, Type, Types, Use, Value, Values};
+use spvlower_ir::{Builder, Extent, Module, SideTable, Type, Types, Use, Value, Values};
 
 use super::TypeConverter;
 use crate::NoMatch;
@@ -22,12 +22,9 @@ pub(super) struct ValueMap {
 }
 
 impl ValueMap {
-    pub fn with_capacity(values: usize) -> Self {
-        Self {
-            by_value: SideTable::with_capacity(values),
-            lists: Vec::new(),
-            mapped: Vec::with_capacity(values),
-        }
+    pub fn new(m: &Module, extent: Extent) -> Self {
+        let by_value = SideTable::for_extent(extent, m.value_bound());
+        Self { by_value, lists: Vec::new(), mapped: Vec::with_capacity(extent.room(m.value_bound())) }
     }
 
     #[inline]
@@ -84,10 +81,13 @@ impl ValueMap {
 }
 
 /// The type converter's answers, by type.
-#[derive(Default)]
 pub(super) struct TypeMap(SideTable<Option<Result<Types, NoMatch>>>);
 
 impl TypeMap {
+    pub fn new(extent: Extent) -> Self {
+        Self(SideTable::for_extent(extent, 0))
+    }
+
     /// Whether `ty` has been converted.
     #[inline]
     pub fn has(&self, ty: Type) -> bool {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use spvlower_ir::{Module, Name, Type};
+use spvlower_ir::{Module, Name, SideTable, Type};
 
 use crate::ops::{AddressOf, Func, FunctionCall, ModuleOp};
 use crate::types::CooperativeMatrix;
@@ -34,9 +34,9 @@ impl Usages {
     /// Walks each function of `module` once.
     pub fn new(m: &Module, module: ModuleOp) -> Self {
         let functions = module.ops(m).filter_map(|op| m.cast::<Func>(op));
-        let widths: Vec<u32> = m.all_types().map(|ty| float_width(m, ty)).collect();
+        let mut widths = SideTable::for_extent(m.extent(module.op()), m.type_bound());
         let direct: Vec<_> =
-            functions.map(|function| (function.sym_name(m).0, Usage::of(m, function, &widths))).collect();
+            functions.map(|function| (function.sym_name(m).0, Usage::of(m, function, &mut widths))).collect();
         let called = direct.iter().flat_map(|(_, usage)| &usage.callees).copied().collect();
         let mut pending: Vec<_> = direct.iter().map(|&(name, _)| (name, false)).collect();
         let mut usages = Usages { summaries: direct.into_iter().collect(), called };
@@ -93,8 +93,8 @@ impl Usage {
         self.float_widths |= other.float_widths;
     }
 
-    /// `widths` has the [`float_width`] of each type.
-    fn of(m: &Module, function: Func, widths: &[u32]) -> Self {
+    /// `widths` has the [`float_width`] of each type that has been met.
+    fn of(m: &Module, function: Func, widths: &mut SideTable<Option<u32>>) -> Self {
         let mut usage = Usage::default();
         for op in m.walk(function.op()) {
             if let Some(address) = m.cast::<AddressOf>(op) {
@@ -102,7 +102,9 @@ impl Usage {
             } else if let Some(call) = m.cast::<FunctionCall>(op) {
                 usage.callees.insert(call.callee(m).0);
             }
-            usage.float_widths |= m.results(op).get(0).map_or(0, |result| widths[m.type_of(result).index()]);
+            if let Some(ty) = m.results(op).get(0).map(|result| m.type_of(result)) {
+                usage.float_widths |= *widths.entry(ty.index()).get_or_insert_with(|| float_width(m, ty));
+            }
         }
         usage
     }

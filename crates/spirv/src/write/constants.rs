@@ -25,7 +25,7 @@ pub(super) struct Constants {
 impl Writer<'_> {
     #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> Written<Id> {
-        match self.values[value.index()] {
+        match self.values.at(value.index()) {
             0 => self.first_mention(value),
             id => Ok(id),
         }
@@ -34,7 +34,7 @@ impl Writer<'_> {
     /// The id of a value that an instruction is about to define.
     #[inline]
     pub(super) fn define(&mut self, value: Value) -> Id {
-        let id = &mut self.values[value.index()];
+        let id = self.values.entry(value.index());
         if *id == 0 {
             (*id, self.out.bound) = (self.out.bound, self.out.bound + 1);
         }
@@ -56,7 +56,7 @@ impl Writer<'_> {
             Some(op) if is_hoisted(m, op) => self.nested(|writer| writer.hoist(op, m.type_of(value)))?,
             _ => self.fresh(),
         };
-        self.values[value.index()] = id;
+        *self.values.entry(value.index()) = id;
         Ok(id)
     }
 

@@ -46,10 +46,10 @@ pub(super) struct Edge<'m> {
 
 impl<'m> Writer<'m> {
     fn label(&mut self, block: Block) -> Id {
-        if self.body.places[block.index()].label == 0 {
-            self.body.places[block.index()].label = self.fresh();
+        if self.body.places.at(block.index()).label == 0 {
+            self.body.places.entry(block.index()).label = self.fresh();
         }
-        self.body.places[block.index()].label
+        self.body.places.at(block.index()).label
     }
 
     /// Writes the blocks of a function, a selection or a loop.
@@ -68,13 +68,13 @@ impl<'m> Writer<'m> {
         }
         self.block(owner, entry)?;
         for block in others() {
-            match &mut self.body.places[block.index()].state {
+            match &mut self.body.places.entry(block.index()).state {
                 State::Reached => self.block_and_waiting(owner, block)?,
                 state => *state = State::Waiting,
             }
         }
         for block in others() {
-            if self.body.places[block.index()].state == State::Waiting {
+            if self.body.places.at(block.index()).state == State::Waiting {
                 self.block_and_waiting(owner, block)?;
             }
         }
@@ -85,12 +85,12 @@ impl<'m> Writer<'m> {
     fn block_and_waiting(&mut self, owner: Op, block: Block) -> Result<()> {
         let m = self.m;
         let mut due = SmallVec::<[Block; 4]>::from_slice(&[block]);
-        self.body.places[block.index()].state = State::Written;
+        self.body.places.entry(block.index()).state = State::Written;
         while let Some(block) = due.pop() {
             self.start(block);
             self.block(owner, block)?;
             for &next in m.last_op(block).map_or(&[][..], |op| m.successors(op)).iter().rev() {
-                if let state @ State::Waiting = &mut self.body.places[next.index()].state {
+                if let state @ State::Waiting = &mut self.body.places.entry(next.index()).state {
                     *state = State::Written;
                     due.push(next);
                 }
@@ -240,7 +240,7 @@ impl<'m> Writer<'m> {
     /// A phi has one value for each block, so a second edge with other arguments takes a detour through a new one.
     fn edge(&mut self, branch: Op, (to, passed): (Block, &'m [Value]), detours: &mut Vec<(Id, Id)>) -> Id {
         let label = self.label(to);
-        let place = &mut self.body.places[to.index()];
+        let place = self.body.places.entry(to.index());
         if place.state == State::Unseen {
             place.state = State::Reached;
         }

@@ -3,7 +3,7 @@
 //! The blocks go into a buffer first. Variables and phis are known only at the end, and are then spliced in.
 
 use spvlower_ir::text::signature;
-use spvlower_ir::{Attrs, Block, Module, Op, Result, Type};
+use spvlower_ir::{Attrs, Block, Extent, Module, Op, Result, SideTable, Type};
 
 use super::annotations::Notes;
 use super::constants::is_hoisted;
@@ -23,7 +23,7 @@ pub(super) struct Body<'m> {
     pub code: Section,
     variables: Section,
     /// By block.
-    pub places: Vec<Place>,
+    pub places: SideTable<Place>,
     /// The label of the block that is open.
     pub label: Id,
     pub first_label: Id,
@@ -40,11 +40,11 @@ pub(super) struct Body<'m> {
 }
 
 impl Body<'_> {
-    pub fn new(m: &Module) -> Self {
+    pub fn new(m: &Module, extent: Extent) -> Self {
         Body {
             code: Section::with_capacity(1024),
             variables: Section::default(),
-            places: vec![Place::default(); m.block_bound()],
+            places: SideTable::for_extent(extent, m.block_bound()),
             label: 0,
             first_label: 0,
             edges: Vec::new(),

@@ -15,7 +15,7 @@ mod section;
 mod symbols;
 mod types;
 
-use spvlower_ir::{DiagnosticKind, Module, Op, Result};
+use spvlower_ir::{DiagnosticKind, Module, Op, Result, SideTable};
 
 use self::output::Output;
 pub use self::parts::PartWriter;
@@ -103,7 +103,12 @@ pub(crate) fn deduce(m: &Module, module: ModuleOp, target: &Target) -> Result<Vc
 }
 
 fn write_whole(m: &Module, module: ModuleOp, options: WriteOptions<'_>) -> Result<Output> {
-    let mut writer = Writer::new(m, module, options, Output::new(options.target, m.op_bound()));
+    let mut writer = Writer::new(
+        m,
+        module,
+        options,
+        Output::new(options.target, m.extent(module.op()).room(m.op_bound())),
+    );
     let order = Order::of(options, module.ops(m).filter(|&op| m.is::<EntryPoint>(op)).count());
     let need_the_rest =
         |out: &mut Output| out.need_the_rest().map_err(|why| writer_error(m, module.op(), why));
@@ -147,7 +152,7 @@ struct Writer<'m> {
     depth: usize,
     out: Output,
     /// By value.
-    values: Vec<Id>,
+    values: SideTable<Id>,
 
     types: types::Types,
     constants: constants::Constants,
@@ -158,6 +163,7 @@ struct Writer<'m> {
 
 impl<'m> Writer<'m> {
     fn new(m: &'m Module, module: ModuleOp, options: WriteOptions<'m>, out: Output) -> Self {
+        let extent = m.extent(module.op());
         Writer {
             m,
             options,
@@ -170,13 +176,13 @@ impl<'m> Writer<'m> {
 
             depth: 0,
             out,
-            values: vec![0; m.value_bound()],
+            values: SideTable::for_extent(extent, m.value_bound()),
 
-            types: types::Types::new(m),
+            types: types::Types::new(m, extent),
             constants: constants::Constants::default(),
             symbols: symbols::Symbols::new(m, module),
             templates: instruction::Templates::default(),
-            body: function::Body::new(m),
+            body: function::Body::new(m, extent),
         }
     }
 

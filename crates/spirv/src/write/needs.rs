@@ -113,7 +113,7 @@ impl Writer<'_> {
             return Ok(());
         }
         let what = std::fmt::from_fn(|f| f.write_str(&m.show_type(ty)));
-        let widths_of = |part: Type| self.types.widths[part.index()].0;
+        let widths_of = |part: Type| self.types.widths.at(part.index()).0;
         let held = match Struct::member_count(m, ty) {
             Some(count) => (0..count as u32)
                 .filter_map(|at| types::element(m, ty, at))
@@ -126,7 +126,7 @@ impl Writer<'_> {
             TypeKind::Float(FloatKind::F16) => Widths::F16,
             _ => Widths::NONE,
         };
-        self.types.widths[ty.index()] = Widths(held | own.0);
+        *self.types.widths.entry(ty.index()) = Widths(held | own.0);
         self.out.narrow.undecided.0 |= own.0;
         match *m.type_kind(ty) {
             TypeKind::Int { width: 1 | 8 | 16 | 32, .. } => Ok(()),
@@ -145,7 +145,7 @@ impl Writer<'_> {
 
     fn need_storage(&mut self, Pointer { pointee, class }: Pointer) -> Written {
         use StorageClass::*;
-        for (one, name, arithmetic) in self.types.widths[pointee.index()].each() {
+        for (one, name, arithmetic) in self.types.widths.at(pointee.index()).each() {
             let by_width = |eight, sixteen| if one == Widths::I8 { eight } else { sixteen };
             let capability = match class {
                 StorageBuffer | PhysicalStorageBuffer => {
@@ -171,7 +171,7 @@ impl Writer<'_> {
     #[inline]
     pub(super) fn need_arithmetic(&mut self, ty: Type) -> Written {
         match self.out.narrow.is_undecided() {
-            true => self.out.decide(Widths(self.types.widths[ty.index()].0 & self.out.narrow.undecided.0)),
+            true => self.out.decide(Widths(self.types.widths.at(ty.index()).0 & self.out.narrow.undecided.0)),
             false => Ok(()),
         }
     }

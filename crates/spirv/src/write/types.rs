@@ -3,7 +3,7 @@
 //! Types with equal words and notes share an id, so `i32` and `ui32` do. A named struct always has its own.
 
 use rustc_hash::FxHashSet;
-use spvlower_ir::{Attrs, DYNAMIC, FloatKind, Module, Signedness, Type, TypeKind};
+use spvlower_ir::{Attrs, DYNAMIC, Extent, FloatKind, Module, SideTable, Signedness, Type, TypeKind};
 
 use super::annotations::Notes;
 use super::needs::Widths;
@@ -19,9 +19,9 @@ pub(crate) const ENCODINGS: [(FloatKind, u32); 3] =
 
 pub(super) struct Types {
     /// By type.
-    ids: Vec<Id>,
+    ids: SideTable<Id>,
     /// By type, once it is declared: the narrow scalars that a value of it holds.
-    pub widths: Vec<Widths>,
+    pub widths: SideTable<Widths>,
     /// The named structs whose members are being declared.
     open: FxHashSet<Type>,
     /// Pointers that were declared forward, and are due once no struct is open.
@@ -32,10 +32,10 @@ pub(super) struct Types {
 }
 
 impl Types {
-    pub fn new(m: &Module) -> Self {
+    pub fn new(m: &Module, extent: Extent) -> Self {
         Types {
-            ids: vec![0; m.type_bound()],
-            widths: vec![Widths::NONE; m.type_bound()],
+            ids: SideTable::for_extent(extent, m.type_bound()),
+            widths: SideTable::for_extent(extent, m.type_bound()),
             open: FxHashSet::default(),
             promised: Vec::new(),
             is_keeping_promises: false,
@@ -47,7 +47,7 @@ impl Types {
 impl Writer<'_> {
     #[inline]
     pub(super) fn ty(&mut self, ty: Type) -> Written<Id> {
-        match self.types.ids[ty.index()] {
+        match self.types.ids.at(ty.index()) {
             0 => self.first_use(ty),
             id => Ok(id),
         }
@@ -56,7 +56,7 @@ impl Writer<'_> {
     #[cold]
     fn first_use(&mut self, ty: Type) -> Written<Id> {
         let id = self.nested(|writer| writer.declare_type(ty))?;
-        self.types.ids[ty.index()] = id;
+        *self.types.ids.entry(ty.index()) = id;
         self.need_type(ty)?;
         if self.types.open.is_empty() && !std::mem::replace(&mut self.types.is_keeping_promises, true) {
             while let Some((id, Pointer { pointee, class })) = self.types.promised.pop() {
@@ -205,7 +205,7 @@ impl Writer<'_> {
         let types = &self.types;
         let may_lead_back = !types.open.is_empty()
             && (class == StorageClass::PhysicalStorageBuffer || !self.is_logical)
-            && types.ids[pointee.index()] == 0
+            && types.ids.at(pointee.index()) == 0
             && Struct::member_count(self.m, pointee).is_some();
         if may_lead_back || types.open.contains(&pointee) {
             let id = self.fresh();
@@ -214,7 +214,7 @@ impl Writer<'_> {
             return self.annotate(id, notes).map(|()| id);
         }
         let pointee = self.ty(pointee)?;
-        match self.types.ids[ty.index()] {
+        match self.types.ids.at(ty.index()) {
             0 => self.share(Opcode::TypePointer, None, &[class as u32, pointee], notes),
             declared_forward => Ok(declared_forward),
         }

@@ -4,6 +4,7 @@ mod builders;
 mod compiler;
 mod diagnostics;
 mod files;
+mod growth;
 mod ops_page;
 mod reflection;
 mod released;

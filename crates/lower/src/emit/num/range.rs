@@ -4,7 +4,7 @@
 use spvlower_dialects::arith::{self, Overflow};
 use spvlower_dialects::eval::IntOp;
 use spvlower_ir::def::IntRange;
-use spvlower_ir::{Module, SideTable, Type, Value, sign_extend};
+use spvlower_ir::{Extent, Module, SideTable, Type, Value, sign_extend};
 use spvlower_spirv::{Opcode, opcode_of};
 
 use super::Num;
@@ -18,8 +18,8 @@ pub(crate) struct Origins(SideTable<Option<Value>>);
 
 impl Origins {
     /// With room for the values of `m`, and for the two or so that each is lowered to.
-    pub fn new(m: &Module) -> Self {
-        Self(SideTable::with_capacity(3 * m.value_bound()))
+    pub fn new(m: &Module, extent: Extent) -> Self {
+        Self(SideTable::for_extent(extent, 3 * m.value_bound()))
     }
 
     #[inline]

@@ -11,7 +11,7 @@ mod plan;
 mod variables;
 
 use spvlower_dialects::{func, gpu, scf, ub};
-use spvlower_ir::{Cursor, Module, Op, OpDef, Region, Result, Traits, Types};
+use spvlower_ir::{Cursor, Extent, Module, Op, OpDef, Region, Result, Traits, Types};
 
 use super::{check_nesting, is_function, pass};
 
@@ -21,7 +21,7 @@ pass! {
 }
 
 fn run(m: &mut Module, root: Op) -> Result<()> {
-    if !m.may_have_many_blocks() && !m.may_have(&[ub::Unreachable::DEF]) {
+    if m.extent(root) == Extent::Much && !m.may_have_many_blocks() && !m.may_have(&[ub::Unreachable::DEF]) {
         return Ok(());
     }
     let needs_lifting = |&op: &Op| match m.regions(op) {
