@@ -74,7 +74,7 @@ fn spans(m: &Module, symbols: &[Op]) -> Option<Vec<Span>> {
     Some(spans)
 }
 
-/// Copies one part after another into the same storage, which then stays in the processor's caches.
+/// Copies one part after another into the same storage, so that work on them touches little new memory.
 pub struct PartCopier<'m> {
     whole: &'m Module,
     /// It began with the types, attributes, names and locations of `whole`, so their ids hold in both.

@@ -35,6 +35,7 @@ impl<T: Default> SideTable<T> {
     }
 
     /// A table for the work on so much of a module, which has about `items` in all.
+    #[doc(hidden)]
     pub fn for_extent(extent: Extent, items: usize) -> Self {
         match extent {
             Extent::Much => Self::with_capacity(items),
@@ -92,6 +93,7 @@ impl<T> Default for SideTable<T> {
 }
 
 /// How much of its module is under an op.
+#[doc(hidden)] // For the built-in passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Extent {
@@ -109,7 +111,8 @@ impl Extent {
 }
 
 impl Module {
-    /// How much of the module is under `op`. This takes time in proportion to the answer.
+    /// How much of the module is under `op`. This looks at no other op.
+    #[doc(hidden)]
     pub fn extent(&self, op: Op) -> Extent {
         let is_much = op == self.root() || self.walk(op).nth(self.op_bound() / 32).is_some();
         if is_much { Extent::Much } else { Extent::Little }

@@ -47,6 +47,15 @@ fn large_module(bencher: Bencher<'_, '_>, phase: &str) {
     }
 }
 
+/// From the built module to words.
+#[divan::bench(args = [1, 2], sample_count = 20)]
+fn large_module_on_threads(bencher: Bencher<'_, '_>, threads: usize) {
+    let (compiler, source) = (Compiler::new().threads(threads), build(LARGE_KERNELS, LARGE_ROUNDS));
+    bencher
+        .with_inputs(|| source.clone())
+        .bench_values(|module| compiler.compile(module).expect("it compiles"));
+}
+
 /// From text to words, for the small kernel beside 100 MB of weights that it does not read.
 #[divan::bench(args = ["resources", "hex", "decimal"], sample_count = 5)]
 fn unread_weights(bencher: Bencher<'_, '_>, form: &str) {

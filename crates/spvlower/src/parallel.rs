@@ -18,7 +18,7 @@ use spvlower_spirv::{PartWriter, Target};
 use crate::pipeline::Written;
 use crate::reflect::Draft;
 
-/// A part of this many ops outweighs the cost of starting on it, and still fits a core's own cache once it is lowered.
+/// A part of this many ops outweighs the cost of starting on it, and takes only a few megabytes once it is lowered.
 pub(crate) const LEAST_PART_SIZE: usize = 4096;
 /// Each part has a cost that grows with the whole, so their number must not.
 const MOST_PARTS: usize = 256;

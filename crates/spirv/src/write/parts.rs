@@ -30,7 +30,9 @@ impl PartWriter {
         for (name, key) in &shared {
             ids.get(key).inspect(|&&id| writer.symbols.adopt(*name, id));
         }
-        writer.module(module, Order::AsInModule).ok().filter(|()| !writer.types.has_named_struct)?;
+        if writer.module(module, Order::AsInModule).is_err() || writer.types.has_named_struct {
+            return None;
+        }
         for (name, key) in shared {
             ids.insert(key, writer.symbol(name).ok()?);
         }
@@ -38,10 +40,13 @@ impl PartWriter {
         Some(Self { target, out, shared: ids })
     }
 
-    /// The binary.
+    /// The binary, unless the whole would have been written in another order.
     pub fn finish(mut self) -> Option<Vec<u32>> {
         let order = Order::of(WriteOptions::for_target(&self.target), self.out.entry_point_count);
-        self.out.need_the_rest().ok().filter(|()| order == Order::AsInModule)?;
+        if order != Order::AsInModule {
+            return None;
+        }
+        self.out.need_the_rest().ok()?;
         let vce = self.out.requirements.take()?.finish();
         self.out.assemble(&vce, true).ok()
     }
