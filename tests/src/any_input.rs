@@ -1,5 +1,7 @@
 //! What must hold for any input at all. The fuzz targets and the seeded tests both assert these.
 
+use std::num::NonZero;
+
 use spvlower::ir::text::PrintOptions;
 use spvlower::{Compiler, Module, Target, spirv};
 
@@ -11,12 +13,19 @@ pub fn check_text(text: &str) {
 }
 
 /// A binary is refused, or else it prints as text that reads back the same, and writing it does not panic.
-/// Nor does printing it before it is verified.
+/// Nor does printing it before it is verified. Any text that it has in parts is that of the whole.
 pub fn check_binary(bytes: &[u8]) {
     let mut unverified = spirv::ReadOptions::default();
     unverified.verify = false;
     drop(spirv::deserialize_with("any.spv", bytes, unverified).map(|module| module.to_string()));
-    if let Ok(module) = spirv::deserialize("any.spv", bytes) {
+    let whole = spirv::deserialize("any.spv", bytes);
+    let (reading, printing) = Default::default();
+    let mut text = Vec::new();
+    let listing = spirv::Listing { reading, printing, threads: NonZero::<usize>::MIN, part_size: Some(1) };
+    if listing.write("any.spv", bytes, &mut text).is_some() {
+        assert_eq!(String::from_utf8(text).ok(), whole.as_ref().ok().map(Module::to_string));
+    }
+    if let Ok(module) = whole {
         assert_reads_back(&module);
         drop(spirv::serialize(&module));
     }

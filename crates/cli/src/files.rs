@@ -62,7 +62,7 @@ pub fn read_text(path: &Path) -> Outcome<Input<String>> {
 /// Where a result goes. A regular file stays as it was until [`commit`](Self::commit).
 pub struct Output {
     name: String,
-    writer: BufWriter<Box<dyn Write>>,
+    writer: BufWriter<Box<dyn Write + Send>>,
     is_terminal: bool,
     /// The file being written, and the one that it will replace.
     pending: Option<(TempPath, PathBuf)>,
@@ -77,7 +77,7 @@ impl Output {
             pending,
         };
         if is_standard(path) {
-            let stdout = Box::new(io::stdout()) as Box<dyn Write>;
+            let stdout = Box::new(io::stdout()) as Box<dyn Write + Send>;
             return Ok(new("standard output".into(), stdout, io::stdout().is_terminal(), None));
         }
         let name = path.display().to_string();
@@ -92,7 +92,7 @@ impl Output {
     }
 
     /// Lets `write` add to the output.
-    pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    pub fn write(&mut self, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Outcome {
         let written = write(&mut self.writer).and_then(|()| self.writer.flush());
         written.map_err(|error| Failure::io(format_args!("write {}", self.name), &error))
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -175,7 +175,7 @@ fn write_files(folder: &Path, outcome: &spvlower_run::Outcome) -> Outcome {
 }
 
 fn print(outcome: &spvlower_run::Outcome) -> Outcome {
-    Output::create(Path::new("-"))?.write(|out: &mut dyn Write| {
+    Output::create(Path::new("-"))?.write(|out| {
         outputs(outcome).try_for_each(|(name, array, _)| {
             let separator = if array.shape().len() > 1 { '\n' } else { ' ' };
             writeln!(out, "{name} ={separator}{array}")

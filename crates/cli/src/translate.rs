@@ -1,16 +1,20 @@
 //! `spvlower translate`: the `spirv` dialect to a binary, or back.
 
+use std::num::NonZero;
 use std::thread;
 
 use clap::{ArgGroup, Args};
 use spvlower::Module;
 use spvlower::ir::text::PrintOptions;
-use spvlower::spirv::{self, ReadOptions, WriteOptions};
+use spvlower::spirv::{self, Listing, ReadOptions, WriteOptions};
 
-use crate::files::{self, Output};
+use crate::files::{self, Input, Output};
 use crate::report::{Failure, Outcome};
 use crate::stack;
 use crate::text::TextOptions;
+
+/// Each thread has a table of all the ids.
+const MOST_THREADS: NonZero<usize> = NonZero::new(2).unwrap();
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("direction").required(true).multiple(true))]
@@ -49,6 +53,12 @@ pub fn run(options: &Options) -> Outcome {
     }
     let input = files::read_bytes(&text.input)?;
     let mut output = Output::create(&text.output)?;
+    if output.is_provisional() && input.contents.len() >= Listing::LEAST_BYTES {
+        if print_in_parts(&input, printing, &mut output)? {
+            return output.commit();
+        }
+        output = Output::create(&text.output)?;
+    }
     if output.is_provisional() {
         let module = deserialize(&input.name, &input.contents, false)?;
         if print_while_verifying(&module, printing, &mut output)? {
@@ -60,6 +70,19 @@ pub fn run(options: &Options) -> Outcome {
     }
     text.print_with(deserialize(&input.name, &input.contents, true)?, printing, &mut output)?;
     output.commit()
+}
+
+/// Returns whether the text is whole and sound.
+fn print_in_parts(input: &Input<Vec<u8>>, printing: PrintOptions, output: &mut Output) -> Outcome<bool> {
+    let threads =
+        thread::available_parallelism().map_or(NonZero::<usize>::MIN, |cores| cores.min(MOST_THREADS));
+    let listing = Listing { reading: read_options(true), printing, threads, part_size: None };
+    let mut is_done = false;
+    output.write(|out| {
+        is_done = listing.write(&input.name, &input.contents, out).is_some();
+        Ok(())
+    })?;
+    Ok(is_done)
 }
 
 /// Returns whether the module is sound.
@@ -80,7 +103,11 @@ fn serialize(module: &Module, lines: bool) -> Outcome<Vec<u32>> {
 }
 
 fn deserialize(file: &str, bytes: &[u8], verify: bool) -> Outcome<Module> {
+    Ok(spirv::deserialize_with(file, bytes, read_options(verify))?)
+}
+
+fn read_options(verify: bool) -> ReadOptions {
     let mut options = ReadOptions::default();
     (options.nesting_limit, options.verify) = (stack::NESTING_LIMIT, verify);
-    Ok(spirv::deserialize_with(file, bytes, options)?)
+    options
 }

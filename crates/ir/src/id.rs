@@ -196,6 +196,10 @@ impl<I: Id, T> Arena<I, T> {
         self.items.clear();
     }
 
+    pub fn truncate(&mut self, length: usize) {
+        self.items.truncate(length);
+    }
+
     pub fn reserve(&mut self, additional: usize) {
         crate::reserve(&mut self.items, additional);
     }

@@ -24,7 +24,7 @@ mod location;
 mod memo;
 mod module;
 mod packed;
-#[doc(hidden)] // For the pipeline of the crate `spvlower`.
+#[doc(hidden)] // For the pipeline, and the reader of binaries.
 pub mod parts;
 mod reach;
 mod registry;

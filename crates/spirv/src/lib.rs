@@ -32,6 +32,8 @@ pub use decoration::decorated;
 pub use enums::Case;
 pub use instruction::{Operand, cl, cl_of, gl, gl_of, instruction, op, opcode_of};
 pub use passes::{LowerAbi, UpdateVce, Usages};
+#[doc(hidden)] // For the command.
+pub use read::Listing;
 pub use read::{ReadOptions, deserialize, deserialize_with, deserialize_words};
 #[doc(hidden)] // For the reflection.
 pub use target::names;

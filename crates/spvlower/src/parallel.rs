@@ -5,11 +5,9 @@
 //! anything to report, all this is given up, and the caller lowers the whole, which has not been changed.
 
 use std::num::NonZero;
-use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use spvlower_ir::parts::{Part, PartCopier};
+use spvlower_ir::parts::{Part, PartCopier, Relay};
 use spvlower_ir::{AttrKind, Module};
 use spvlower_lower::{Choices, Linkage};
 use spvlower_rewrite::PassManager;
@@ -24,8 +22,6 @@ pub(crate) const LEAST_PART_SIZE: usize = 4096;
 const MOST_PARTS: usize = 256;
 /// Writing is a seventh of the work, and is done by one thread at a time.
 const MOST_THREADS: usize = 8;
-/// See [`Module::set_nesting_limit`].
-const STACK_BYTES_PER_LEVEL: usize = 8 << 10;
 
 /// How to lower a module in parts.
 pub(crate) struct Parallel {
@@ -42,23 +38,16 @@ struct Progress {
     choices: Choices,
 }
 
-/// A job that fails drops its `next`, which makes all the later ones fail in turn.
-struct Job {
-    part: Part,
-    previous: Option<Receiver<Progress>>,
-    next: Sender<Progress>,
-}
-
 /// What the threads share.
 struct Work<'a> {
     whole: &'a Module,
+    parts: Vec<Part>,
     passes: PassManager,
     reflects: bool,
     /// The ops of all the parts.
     size: usize,
     /// How many ops may be made for each of those. If every part keeps to its share, the whole would keep to its budget.
     budget_per_op: usize,
-    jobs: Mutex<std::vec::IntoIter<Job>>,
 }
 
 impl Parallel {
@@ -70,38 +59,23 @@ impl Parallel {
         passes: impl FnOnce() -> PassManager,
     ) -> Option<Written> {
         let (parts, threads) = self.plan(whole)?;
-        let (size, mut last) = (parts.iter().map(Part::size).sum(), None);
-        let job = |part| {
-            let (next, after) = channel();
-            Job { part, previous: last.replace(after), next }
-        };
-        let jobs = Mutex::new(parts.into_iter().map(job).collect::<Vec<_>>().into_iter());
+        let size = parts.iter().map(Part::size).sum();
         let work = Work {
             whole,
+            parts,
             passes: passes(),
             reflects: self.reflects,
             size,
             budget_per_op: budget / size,
-            jobs,
         };
-
-        let stack_bytes = whole.nesting_limit().saturating_mul(STACK_BYTES_PER_LEVEL).saturating_add(1 << 20);
-        thread::scope(|scope| {
-            for _ in 1..threads {
-                // A thread that cannot start leaves its share to the others.
-                let _ =
-                    thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, || work.take_jobs());
-            }
-            work.take_jobs();
-        });
-
-        let Progress { writer, draft, .. } = last?.try_recv().ok()?;
+        let Progress { writer, draft, .. } =
+            Relay::run(None, threads, whole.nesting_limit(), |relay| work.take_parts(relay))??;
         let words = writer.finish()?;
         Some(Written { reflection: draft.map(|draft| draft.finish(&words)), words })
     }
 
     /// The parts and the number of threads, if there are several of each and they are likely to pay.
-    fn plan(&self, whole: &Module) -> Option<(Vec<Part>, usize)> {
+    fn plan(&self, whole: &Module) -> Option<(Vec<Part>, NonZero<usize>)> {
         let ops = whole.op_bound();
         // Each thread has a copy of every attribute.
         if self.threads == 1 || ops < 2 * self.least_part_size || dense_elements(whole) > 16 * ops {
@@ -115,32 +89,30 @@ impl Parallel {
         // Copying a part that is nearly all of the module would cost more than the rest saves.
         let pays = largest <= size - size / 4;
         let threads = threads.min(parts.len());
-        (pays && threads > 1).then_some((parts, threads))
+        (pays && threads > 1).then_some((parts, NonZero::new(threads)?))
     }
 }
 
 impl Work<'_> {
     /// Goes on until there are none, or one fails.
-    fn take_jobs(&self) -> Option<()> {
+    fn take_parts(&self, relay: &Relay<Option<Progress>>) -> Option<()> {
         let mut copier = PartCopier::new(self.whole);
-        loop {
-            let job = self.jobs.lock().ok()?.next()?;
-            let m = copier.copy(&job.part);
-            m.set_budget(self.budget_per_op * job.part.size());
+        while let Some((part, leg)) = relay.take(&self.parts) {
+            let m = copier.copy(part);
+            m.set_budget(self.budget_per_op * part.size());
             self.passes.resume(m).ok().filter(|()| m.warnings().is_empty())?;
             let linkage = m.attachment::<Linkage>()?;
             let shared = linkage.shared_symbols(m);
 
-            let mut progress = match job.previous {
-                Some(previous) => {
-                    previous.recv().ok().filter(|earlier| earlier.choices == linkage.choices)?
-                }
-                None => self.begin(m, linkage.choices)?,
-            };
-            progress.writer = progress.writer.add(m, shared)?;
-            progress.draft.iter_mut().try_for_each(|draft| draft.add(m)).ok()?;
-            job.next.send(progress).ok()?;
+            leg.finish(|earlier| {
+                let progress = earlier.or_else(|| self.begin(m, linkage.choices));
+                let mut progress = progress.filter(|progress| progress.choices == linkage.choices)?;
+                progress.writer = progress.writer.add(m, shared)?;
+                progress.draft.iter_mut().try_for_each(|draft| draft.add(m)).ok()?;
+                Some(Some(progress))
+            })?;
         }
+        Some(())
     }
 
     fn begin(&self, first: &Module, choices: Choices) -> Option<Progress> {

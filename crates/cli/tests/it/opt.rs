@@ -77,3 +77,22 @@ fn a_binary_goes_to_text_and_back() {
     folder.refuses("translate --deserialize-spirv mixed.spv -o first.mlir", 1, "'spirv.IAdd' needs integers");
     assert_eq!(again.as_bytes(), folder.read("first.mlir"));
 }
+
+#[test]
+fn a_large_binary_has_one_text_in_a_file_and_on_standard_output() {
+    let folder = Folder::new();
+    let module = |number| kernel("f16", 8).replace("@kernels", &format!("@kernels{number}"));
+    folder.write("many.mlir", (0..1500).map(module).collect::<String>());
+    folder.output("compile many.mlir");
+    let mut words = folder.read("many.spv").as_chunks::<4>().0.to_vec();
+    assert!(words.as_flattened().len() > spvlower::spirv::Listing::LEAST_BYTES);
+    let text = folder.output("translate --deserialize-spirv many.spv");
+    folder.output("translate --deserialize-spirv many.spv -o read.mlir");
+    assert!(folder.read("read.mlir") == text);
+
+    // The last `OpFAdd` becomes `OpIAdd`, which shows only once most of the text is written.
+    words.iter_mut().rfind(|word| **word == [129, 0, 5, 0]).unwrap()[0] = 128;
+    folder.write("mixed.spv", words.as_flattened());
+    folder.refuses("translate --deserialize-spirv mixed.spv -o read.mlir", 1, "'spirv.IAdd' needs integers");
+    assert!(folder.read("read.mlir") == text);
+}

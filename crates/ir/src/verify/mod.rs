@@ -121,6 +121,13 @@ impl Module {
         verdict.map_err(|error| error.with_kind(DiagnosticKind::Invalid))
     }
 
+    /// Verifies the root, but of what it holds only `ops`. They use no value that is defined beside them.
+    #[doc(hidden)] // For the reader of binaries.
+    pub fn verify_part(&self, ops: &[Op]) -> Result<()> {
+        interned::check(self)?;
+        self.run_own_checks(structure::check_part(self, ops)?)
+    }
+
     fn run_own_checks(&self, with_own_checks: Vec<Op>) -> Result<()> {
         let verifier = Verifier { module: self, tables: RefCell::default() };
         let mut errors = None;

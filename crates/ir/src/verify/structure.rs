@@ -9,16 +9,19 @@ use crate::*;
 
 /// Returns the ops that have checks of their own to run, without those that are like an earlier one if `skips_alike`.
 pub(super) fn check(m: &Module, skips_alike: bool) -> Result<Vec<Op>> {
-    let mut walk = Walk {
-        m,
-        open: Vec::new(),
-        level_of: vec![0; m.regions.len()],
-        passed_in: vec![None; m.value_bound()],
-        shown_to: vec![None; m.block_bound()],
-        with_own_checks: Vec::with_capacity(128),
-        seen: if skips_alike { Memo::new(m) } else { Memo::default() },
-    };
+    let mut walk = Walk::new(m, skips_alike);
     walk.op(m.root())?;
+    Ok(walk.with_own_checks)
+}
+
+/// As [`check`], for the root itself and for `ops`, which stand in its only block and use no value of it.
+pub(super) fn check_part(m: &Module, ops: &[Op]) -> Result<Vec<Op>> {
+    let (mut walk, root) = (Walk::new(m, true), m.root());
+    walk.check_op(root).map_err(|message| m.error(root, message))?;
+    if let (&[region], Some(body)) = (m.regions(root), m.body(root)) {
+        walk.open_region(root, region, body);
+    }
+    ops.iter().try_for_each(|&op| walk.op(op))?;
     Ok(walk.with_own_checks)
 }
 
@@ -54,7 +57,19 @@ fn has_own_checks(def: &OpDef) -> bool {
     def.verify.is_some() || def.passed_count.is_some() || def.has(Traits::SYMBOL)
 }
 
-impl Walk<'_> {
+impl<'m> Walk<'m> {
+    fn new(m: &'m Module, skips_alike: bool) -> Self {
+        Walk {
+            m,
+            open: Vec::new(),
+            level_of: vec![0; m.regions.len()],
+            passed_in: vec![None; m.value_bound()],
+            shown_to: vec![None; m.block_bound()],
+            with_own_checks: Vec::with_capacity(128),
+            seen: if skips_alike { Memo::new(m) } else { Memo::default() },
+        }
+    }
+
     fn op(&mut self, op: Op) -> Result<()> {
         let m = self.m;
         self.check_op(op).map_err(|message| m.error(op, message))?;

@@ -8,11 +8,11 @@ use spvlower_ir::{
     Attrs, Block, Builder, Cursor, Module, NamedAttr, Op, OpDef, Params, Result, Type, Value, ValueDef,
 };
 
-use super::Reader;
 use super::binary::Inst;
 use super::ids::{Entry, Id};
 use super::shapes::Shapes;
 use super::structurize::{self, Construct, Node};
+use super::{Prototype, Reader};
 use crate::decoration::{self, ARGUMENT_DECORATION, ARGUMENT_PREFIX};
 use crate::grammar::{Kind, Yields};
 use crate::instruction::{is_executable, is_terminator};
@@ -123,9 +123,12 @@ impl<'b> Reader<'b> {
         }
     }
 
-    pub(super) fn function(&mut self, head: Inst<'b>, function: Func) -> Result<()> {
+    pub(super) fn function(&mut self, Prototype { head, line, function }: Prototype<'b>) -> Result<()> {
         self.body.span = head.at as u32..head.at as u32;
-        self.body.last_import = None;
+        (self.line, self.body.last_import) = (line, None);
+        // Earlier functions may have been left to other threads.
+        let skipped = self.body.landmarks.partition_point(|&at| at < self.body.span.start);
+        self.body.landmarks.drain(..skipped);
         let mut at = self.parameters(head, function)?;
         self.add_blocks(function)?;
         let mut open: Option<(usize, Id)> = None;

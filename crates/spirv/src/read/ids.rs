@@ -136,6 +136,10 @@ impl Ids {
         entry.is_global.then(|| self.meanings[entry.index as usize])
     }
 
+    pub fn has_inline(&self) -> bool {
+        self.meanings.iter().any(|meaning| matches!(meaning, Meaning::Inline(_)))
+    }
+
     /// Gives a global its meaning.
     pub fn set(&mut self, id: Id, meaning: Meaning) {
         let index = self.get(id).index;

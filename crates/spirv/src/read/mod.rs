@@ -7,6 +7,7 @@ mod binary;
 mod constants;
 mod function;
 mod ids;
+mod listing;
 mod notes;
 mod operands;
 mod shapes;
@@ -19,8 +20,9 @@ use spvlower_ir::{Block, Builder, Cursor, Error, Loc, Module, Name, Result};
 
 use self::binary::{Binary, Inst};
 use self::ids::{Id, Ids, Meaning};
+pub use self::listing::Listing;
 use crate::grammar::{Kind, Yields};
-use crate::ops::ModuleOp;
+use crate::ops::{Func, ModuleOp};
 use crate::{AddressingModel, Capability, Case, MemoryModel, Opcode, Vce};
 
 /// How to read a binary.
@@ -90,8 +92,7 @@ struct Reader<'b> {
     top: Block,
     /// The offset of the instruction that is being read.
     at: usize,
-    /// The file, line and column that are in force.
-    line: Option<(Name, u32, u32)>,
+    line: Line,
     /// How many definitions are waiting for later ones.
     depth: usize,
     ids: Ids,
@@ -99,6 +100,17 @@ struct Reader<'b> {
     symbols: FxHashSet<Name>,
     types: types::Types,
     body: function::Body,
+}
+
+/// The file, line and column that are in force.
+type Line = Option<(Name, u32, u32)>;
+
+/// A function whose body is yet to be read.
+#[derive(Clone, Copy)]
+struct Prototype<'b> {
+    head: Inst<'b>,
+    line: Line,
+    function: Func,
 }
 
 /// What the first pass finds.
@@ -176,27 +188,38 @@ impl<'b> Reader<'b> {
         let outline = self.outline()?;
         // Each function also has an op for each global that it uses.
         self.m.reserve(outline.globals.len() + outline.statements + outline.statements / 8);
-        self.sort_notes()?;
-        self.header(&outline)?;
-        self.name_entry_points(&outline.entry_points)?;
-        let mut functions = Vec::new();
-        for &at in &outline.globals {
-            let inst = self.visit(at as usize)?;
-            match inst.opcode {
-                Opcode::Function => functions.push((inst, self.line, self.prototype(inst)?)),
-                Opcode::Line | Opcode::NoLine => self.set_line(inst)?,
-                _ => self.global(inst)?,
-            }
-        }
-        self.check_nesting()?;
-        for (inst, line, function) in functions {
-            self.line = line;
-            self.function(inst, function)?;
+        for function in self.prototypes(&outline)? {
+            self.function(function)?;
         }
         self.line = None;
         self.declare_unused(&outline.globals)?;
         self.entry_points(&outline.entry_points)?;
         Ok(self.m)
+    }
+
+    /// The second pass.
+    fn prototypes(&mut self, outline: &Outline) -> Result<Vec<Prototype<'b>>> {
+        self.sort_notes()?;
+        self.header(outline)?;
+        self.name_entry_points(&outline.entry_points)?;
+        let mut functions = Vec::new();
+        for &at in &outline.globals {
+            let inst = self.visit(at as usize)?;
+            match inst.opcode {
+                Opcode::Function => {
+                    functions.push(Prototype {
+                        head: inst,
+                        line: self.line,
+                        function: self.prototype(inst)?,
+                    });
+                }
+                Opcode::Line | Opcode::NoLine => self.set_line(inst)?,
+                _ => self.global(inst)?,
+            }
+        }
+        self.check_nesting()?;
+        self.line = None;
+        Ok(functions)
     }
 
     fn outline(&mut self) -> Result<Outline> {

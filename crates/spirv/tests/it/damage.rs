@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 use spvlower_ir::Location;
 use spvlower_spirv::{Opcode, ReadOptions, deserialize, deserialize_with, serialize};
 
-use crate::{SAMPLES, binary, bytes, instructions, parse, read, write};
+use crate::{SAMPLES, binary, bytes, instructions, listing, parse, read, write};
 
 #[test]
 fn every_cut_after_the_entry_point_is_an_error() {
@@ -85,6 +85,9 @@ fn check_mutants(samples: &[Vec<u32>], cases: u32) {
         let mut unverified = ReadOptions::default();
         unverified.verify = false;
         drop(deserialize_with("test.spv", &bytes(&words), unverified).map(|m| m.to_string()));
+        if let Some(text) = listing::in_parts(&words, Default::default(), 1) {
+            prop_assert_eq!(Some(text), read(&words).ok().map(|m| m.to_string()));
+        }
         match read(&words) {
             Err(error) => {
                 let location = &error.diagnostics()[0].location;
@@ -98,6 +101,11 @@ fn check_mutants(samples: &[Vec<u32>], cases: u32) {
 #[test]
 fn a_mutant_is_refused_at_a_word_or_else_survives_text() {
     check_mutants(&SAMPLES.map(write), 3000);
+}
+
+#[test]
+fn a_mutant_of_many_functions_has_the_same_text_in_parts_or_none() {
+    check_mutants(&[write(&listing::chain(4, ""))], 2000);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod damage;
 mod dialect;
+mod listing;
 mod passes;
 mod reader;
 mod writer;

@@ -6,6 +6,7 @@ mod attrs;
 mod kept;
 mod names;
 mod ops;
+mod part;
 mod short;
 mod templates;
 mod types;
@@ -45,6 +46,9 @@ pub struct Printer<'m> {
     templates: templates::Templates,
     /// The ops whose fields were found sound.
     sound: Memo<()>,
+    /// If only some ops of the root are to be written: those, until they have been, and then where their text ends.
+    part: Option<&'m [Op]>,
+    part_end: Option<usize>,
 }
 
 /// The longest type or attribute that a message spells out.
@@ -114,6 +118,8 @@ impl<'m> Printer<'m> {
             aliases: aliases::Aliases::default(),
             templates: templates::Templates::default(),
             sound: Memo::default(),
+            part: None,
+            part_end: None,
         }
     }
 

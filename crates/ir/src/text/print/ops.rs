@@ -41,7 +41,7 @@ impl Printer<'_> {
     }
 
     #[inline(always)]
-    fn op(&mut self, op: Op) {
+    pub(super) fn op(&mut self, op: Op) {
         let (m, def) = (self.m, self.m.def(op));
         self.result_names(m.results(op));
         if def.has(Traits::ISOLATED) {
@@ -259,7 +259,10 @@ impl Printer<'_> {
         for block in m.blocks(region) {
             self.block_header(block, elide);
             self.indent += 1;
-            self.ops(block, implicit);
+            match self.part.take() {
+                Some(ops) => self.part(ops),
+                None => self.ops(block, implicit),
+            }
             self.indent -= 1;
         }
         self.newline();
