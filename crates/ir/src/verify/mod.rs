@@ -48,6 +48,15 @@ impl Verifier<'_> {
         ))
     }
 
+    fn check_ops(&self, ops: Vec<Op>) -> Result<()> {
+        let mut errors = None;
+        let failures = ops.into_iter().filter_map(|op| Some((op, self.check_op(op).err()?)));
+        for (op, message) in failures.take(Error::LIMIT) {
+            self.error(op, message).add_to(&mut errors);
+        }
+        errors.map_or(Ok(()), Err)
+    }
+
     fn check_op(&self, op: Op) -> Verdict {
         if let Some(name) = self.symbol_name(op)
             && self.parent(op).is_some_and(|parent| self.has(parent, Traits::SYMBOL_TABLE))
@@ -121,20 +130,19 @@ impl Module {
         verdict.map_err(|error| error.with_kind(DiagnosticKind::Invalid))
     }
 
-    /// Verifies the root, but of what it holds only `ops`. They use no value that is defined beside them.
+    /// Verifies the root, but of what it holds only `ops`. They use no value that is defined beside them. `symbols` keeps the
+    /// root's table from one part to the next.
     #[doc(hidden)] // For the reader of binaries.
-    pub fn verify_part(&self, ops: &[Op]) -> Result<()> {
+    pub fn verify_part(&self, ops: &[Op], symbols: &mut Option<SymbolTable>) -> Result<()> {
         interned::check(self)?;
-        self.run_own_checks(structure::check_part(self, ops)?)
+        let tables = symbols.take().map(|table| (self.root(), table)).into_iter().collect();
+        let verifier = Verifier { module: self, tables: RefCell::new(tables) };
+        let verdict = verifier.check_ops(structure::check_part(self, ops)?);
+        *symbols = verifier.tables.into_inner().remove(&self.root());
+        verdict
     }
 
     fn run_own_checks(&self, with_own_checks: Vec<Op>) -> Result<()> {
-        let verifier = Verifier { module: self, tables: RefCell::default() };
-        let mut errors = None;
-        let failures = with_own_checks.into_iter().filter_map(|op| Some((op, verifier.check_op(op).err()?)));
-        for (op, message) in failures.take(Error::LIMIT) {
-            self.error(op, message).add_to(&mut errors);
-        }
-        errors.map_or(Ok(()), Err)
+        Verifier { module: self, tables: RefCell::default() }.check_ops(with_own_checks)
     }
 }

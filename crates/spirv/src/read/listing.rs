@@ -16,7 +16,7 @@ use super::{Prototype, ReadOptions, Reader};
 /// The ops of so many words fit a core's cache.
 const PART_WORDS: usize = 1 << 15;
 /// Each part has a cost that grows with the module's globals, so it has at least this many words for each.
-const WORDS_PER_GLOBAL: usize = 8;
+const WORDS_PER_GLOBAL: usize = 10;
 
 /// How to write the text of a binary in parts.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +67,7 @@ impl Listing {
         }
 
         let (checkpoint, types) = (reader.m.checkpoint(), reader.m.type_bound());
-        let mut text = Vec::new();
+        let (mut text, mut symbols) = (Vec::new(), None);
         while let Some((part, leg)) = relay.take(&parts) {
             part.functions.iter().try_for_each(|&function| reader.function(function)).ok()?;
             let m = &mut reader.m;
@@ -75,7 +75,7 @@ impl Listing {
             if m.all_types().skip(types).any(|ty| matches!(m.type_kind(ty), TypeKind::Dialect(..))) {
                 return None;
             }
-            m.verify_part(part.ops).ok()?;
+            m.verify_part(part.ops, &mut symbols).ok()?;
             m.part_to_text(part.ops, self.printing, &mut text);
             m.forget_bodies(part.ops, checkpoint);
             leg.finish(|out| out.write_all(&text).ok().map(|()| out))?;
