@@ -5,8 +5,12 @@
 //! freed here, for which huge pages have been asked. Nothing but speed depends on that.
 
 use std::cell::Cell;
+use std::fs::File;
 use std::hint::black_box;
+use std::io::Read;
+use std::path::Path;
 
+const HAS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 /// The work on a smaller input takes only a few megabytes.
 const LEAST_INPUT_BYTES: usize = 1 << 19;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
@@ -21,13 +25,31 @@ thread_local! {
 
 /// Prepares the calling thread's heap for work on so many bytes. It reserves addresses, and touches no memory.
 pub fn prepare(input_bytes: usize) {
-    let has_glibc = cfg!(all(target_os = "linux", target_env = "gnu"));
-    if has_glibc && input_bytes >= LEAST_INPUT_BYTES && !IS_PREPARED.replace(true) {
+    if HAS_GLIBC && input_bytes >= LEAST_INPUT_BYTES && !IS_PREPARED.replace(true) {
         drop(block(LARGEST_BYTES));
         let at_end_of_heap = block(HUGE_PAGE_BYTES / 8);
         let first = huge_pages_after(&at_end_of_heap);
         drop(huge_pages_after(&first));
     }
+}
+
+/// Keeps the calling thread's heap from being prepared if threads are likely to share out the kernels of the file `path`.
+/// They use their memory again, so huge pages save them little, and a virtual machine can be slow to find those.
+pub fn forgo_for_many_kernels(path: &Path) {
+    if HAS_GLIBC && begins_with_many_functions(path) {
+        IS_PREPARED.set(true);
+    }
+}
+
+fn begins_with_many_functions(path: &Path) -> bool {
+    const HEAD_BYTES: u64 = 1 << 17;
+    const MANY: usize = 8;
+    // A pipe could not be read again.
+    let is_large = path.metadata().is_ok_and(|file| file.is_file() && file.len() >= LEAST_INPUT_BYTES as u64);
+    let mut head = Vec::new();
+    is_large
+        && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && String::from_utf8_lossy(&head).matches("func @").count() >= MANY
 }
 
 /// A block of whole huge pages. glibc has written just past `last`, in a small page, so the rest of that huge page is
@@ -42,4 +64,20 @@ fn block(bytes: usize) -> Vec<u8> {
     let mut block = Vec::new();
     spvlower::ir::reserve(&mut block, bytes);
     black_box(block)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_file_of_short_functions_has_many() {
+        let has_many = |functions: usize, lines: usize| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let function = format!("func.func @f() {{\n{}}}\n", "  gpu.barrier\n".repeat(lines));
+            std::fs::write(&file, function.repeat(functions)).unwrap();
+            begins_with_many_functions(file.path())
+        };
+        assert_eq!([has_many(500, 100), has_many(1, 50_000), has_many(20, 100)], [true, false, false]);
+    }
 }

@@ -19,6 +19,7 @@ use spvlower::rewrite::Timing;
 use self::options::CompilerOptions;
 use self::plan::Job;
 use crate::files::{self, Input, Output};
+use crate::heap;
 use crate::report::{Failure, Outcome, dump, show, show_timing, timed};
 
 #[derive(Args)]
@@ -58,8 +59,11 @@ pub fn run(options: &Options) -> Outcome {
     if let Some(name) = &options.module {
         compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
     }
-    if jobs.len() == 1 {
+    if let [only] = &jobs[..]
+        && options.jobs != Some(NonZero::<usize>::MIN)
+    {
         compiler = compiler.threads(options.jobs.map_or(0, NonZero::get));
+        heap::forgo_for_many_kernels(&only.input);
     }
     let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
     // The process is about to end, which frees it faster.
