@@ -6,6 +6,7 @@ mod relay;
 pub use copy::{Part, PartCopier};
 pub use relay::{Leg, Relay};
 
+pub use crate::verify::Progress;
 use crate::{Module, Op};
 
 /// How much of a module's storage was in use at some time.

@@ -6,14 +6,23 @@ use crate::*;
 /// The most dimensions of a shape, as in text.
 const RANK_LIMIT: usize = 64;
 
-pub(super) fn check(m: &Module) -> Result<()> {
+/// How many of a module's types, attributes and sets of attributes are known to be sound. They never change.
+#[derive(Debug, Default)]
+pub(super) struct Sound {
+    types: usize,
+    attrs: usize,
+    attr_sets: usize,
+}
+
+pub(super) fn check(m: &Module, sound: &mut Sound) -> Result<()> {
     // There are far fewer types and attributes than ops. A malformed one matters only if an op has it.
     let is_own = |entry: &NamedAttr| m.attrs.get(entry.value).is_some() && m.names.get(entry.name).is_some();
-    let all_are_sound = m.all_types().all(|ty| check_type(m, ty).is_ok())
-        && m.all_attrs().all(|attr| check_attr(m, attr).is_ok())
-        && m.attr_sets.iter().all(|entries| entries.iter().all(is_own))
+    let all_are_sound = (sound.types..m.types.len()).all(|index| check_type(m, Type::at(index)).is_ok())
+        && (sound.attrs..m.attrs.len()).all(|index| check_attr(m, Attr::at(index)).is_ok())
+        && m.attr_sets.iter().skip(sound.attr_sets).all(|entries| entries.iter().all(is_own))
         && m.values.iter().all(|value| m.types.get(value.ty).is_some());
     if all_are_sound {
+        *sound = Sound { types: m.types.len(), attrs: m.attrs.len(), attr_sets: m.attr_sets.len() };
         return Ok(());
     }
     m.walk(m.root()).try_for_each(|op| check_op(m, op).map_err(|problem| m.error(op, problem)))

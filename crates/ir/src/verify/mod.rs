@@ -24,6 +24,14 @@ pub struct Verifier<'m> {
     tables: RefCell<FxHashMap<Op, SymbolTable>>,
 }
 
+/// What the verifier keeps from one part of a module to the next.
+#[derive(Debug, Default)]
+pub struct Progress {
+    /// The root's table.
+    symbols: Option<SymbolTable>,
+    sound: interned::Sound,
+}
+
 impl Verifier<'_> {
     /// The symbol called `name` in the nearest table around `from`.
     pub fn symbol(&self, from: Op, name: Name) -> Option<Op> {
@@ -114,7 +122,7 @@ impl Deref for Verifier<'_> {
 impl Module {
     /// Checks types, dominance, terminators, symbols and each op's own rules.
     pub fn verify(&self) -> Result<()> {
-        let verdict = interned::check(self).and_then(|()| {
+        let verdict = interned::check(self, &mut Default::default()).and_then(|()| {
             // The quick way finds only the first of several ops that fail their own checks alike.
             self.run_own_checks(structure::check(self, true)?)
                 .or_else(|_| self.run_own_checks(structure::check(self, false)?))
@@ -130,11 +138,10 @@ impl Module {
         verdict.map_err(|error| error.with_kind(DiagnosticKind::Invalid))
     }
 
-    /// Verifies the root, but of what it holds only `ops`. They use no value that is defined beside them. `symbols` keeps the
-    /// root's table from one part to the next.
+    /// Verifies the root, but of what it holds only `ops`. They use no value that is defined beside them.
     #[doc(hidden)] // For the reader of binaries.
-    pub fn verify_part(&self, ops: &[Op], symbols: &mut Option<SymbolTable>) -> Result<()> {
-        interned::check(self)?;
+    pub fn verify_part(&self, ops: &[Op], Progress { symbols, sound }: &mut Progress) -> Result<()> {
+        interned::check(self, sound)?;
         let tables = symbols.take().map(|table| (self.root(), table)).into_iter().collect();
         let verifier = Verifier { module: self, tables: RefCell::new(tables) };
         let verdict = verifier.check_ops(structure::check_part(self, ops)?);

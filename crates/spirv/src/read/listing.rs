@@ -6,7 +6,7 @@
 use std::io::Write;
 use std::num::NonZero;
 
-use spvlower_ir::parts::Relay;
+use spvlower_ir::parts::{Progress, Relay};
 use spvlower_ir::text::PrintOptions;
 use spvlower_ir::{Op, TypeKind};
 
@@ -67,7 +67,7 @@ impl Listing {
         }
 
         let (checkpoint, types) = (reader.m.checkpoint(), reader.m.type_bound());
-        let (mut text, mut symbols) = (Vec::new(), None);
+        let (mut text, mut verified) = (Vec::new(), Progress::default());
         while let Some((part, leg)) = relay.take(&parts) {
             part.functions.iter().try_for_each(|&function| reader.function(function)).ok()?;
             let m = &mut reader.m;
@@ -75,7 +75,7 @@ impl Listing {
             if m.all_types().skip(types).any(|ty| matches!(m.type_kind(ty), TypeKind::Dialect(..))) {
                 return None;
             }
-            m.verify_part(part.ops, &mut symbols).ok()?;
+            m.verify_part(part.ops, &mut verified).ok()?;
             m.part_to_text(part.ops, self.printing, &mut text);
             m.forget_bodies(part.ops, checkpoint);
             leg.finish(|out| out.write_all(&text).ok().map(|()| out))?;
