@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use spvlower::ir::{Error, Location};
 use tempfile::TempPath;
 
+use crate::heap;
 use crate::report::{Failure, Outcome};
 
 pub fn is_standard(path: &Path) -> bool {
@@ -19,29 +20,47 @@ pub struct Input<T> {
     pub contents: T,
 }
 
+/// What will work on an input, which decides the memory that it gets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Workers {
+    OneThread,
+    /// Threads that share out its kernels, if it has many.
+    Threads,
+}
+
 pub fn read_bytes(path: &Path) -> Outcome<Input<Vec<u8>>> {
+    read_bytes_for(Workers::OneThread, path)
+}
+
+fn read_bytes_for(workers: Workers, path: &Path) -> Outcome<Input<Vec<u8>>> {
     let (name, contents) = if is_standard(path) {
         let mut bytes = Vec::new();
         ("<stdin>".to_owned(), io::stdin().lock().read_to_end(&mut bytes).map(|_| bytes))
     } else {
-        (path.display().to_string(), read_file(path))
+        (path.display().to_string(), read_file(workers, path))
     };
     let contents = contents.map_err(|error| Failure::io(format_args!("read {name}"), &error))?;
     Ok(Input { name, contents })
 }
 
 /// As [`fs::read`], but into huge pages if the file is large.
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+fn read_file(workers: Workers, path: &Path) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     let length = file.metadata()?.len().try_into().unwrap_or(0);
-    crate::heap::prepare(length);
+    if workers == Workers::OneThread || !heap::has_many_functions(&file, length)? {
+        heap::prepare(length);
+    }
     spvlower::ir::reserve(&mut bytes, length);
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 pub fn read_text(path: &Path) -> Outcome<Input<String>> {
-    let Input { name, contents } = read_bytes(path)?;
+    read_text_for(Workers::OneThread, path)
+}
+
+pub fn read_text_for(workers: Workers, path: &Path) -> Outcome<Input<String>> {
+    let Input { name, contents } = read_bytes_for(workers, path)?;
     if contents.starts_with(&[3, 2, 0x23, 7]) {
         let message = "this is a SPIR-V binary, not text; `translate --deserialize-spirv` reads it";
         return Err(Error::new(Location::Word { file: name, word: 0 }, message).into());
@@ -86,9 +105,15 @@ impl Output {
         Ok(new(name, Box::new(file), false, pending))
     }
 
-    /// Whether what is written goes unseen unless it is committed.
-    pub fn is_provisional(&self) -> bool {
-        self.pending.is_some()
+    /// Tries `write`, which says whether it has made the whole output, and starts afresh if it has not. Where what is
+    /// written cannot be taken back, it is not tried.
+    pub fn attempt(&mut self, write: impl FnOnce(&mut Self) -> Outcome<bool>) -> Outcome<bool> {
+        let Some(path) = self.pending.as_ref().map(|(_, path)| path.clone()) else { return Ok(false) };
+        let is_done = write(self)?;
+        if !is_done {
+            *self = Self { name: self.name.clone(), ..Self::create(&path)? };
+        }
+        Ok(is_done)
     }
 
     /// Lets `write` add to the output.

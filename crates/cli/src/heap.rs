@@ -5,10 +5,8 @@
 //! freed here, for which huge pages have been asked. Nothing but speed depends on that.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::hint::black_box;
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read, Seek};
 
 const HAS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 /// The work on a smaller input takes only a few megabytes.
@@ -33,23 +31,18 @@ pub fn prepare(input_bytes: usize) {
     }
 }
 
-/// Keeps the calling thread's heap from being prepared if threads are likely to share out the kernels of the file `path`.
-/// They use their memory again, so huge pages save them little, and a virtual machine can be slow to find those.
-pub fn forgo_for_many_kernels(path: &Path) {
-    if HAS_GLIBC && begins_with_many_functions(path) {
-        IS_PREPARED.set(true);
-    }
-}
-
-fn begins_with_many_functions(path: &Path) -> bool {
+/// Whether a large text of so many bytes begins with many functions, so that threads are likely to share it out. They use
+/// their memory again, so huge pages save them little, and a virtual machine can be slow to find those.
+pub fn has_many_functions(mut text: impl Read + Seek, input_bytes: usize) -> io::Result<bool> {
     const HEAD_BYTES: u64 = 1 << 17;
     const MANY: usize = 8;
-    // A pipe could not be read again.
-    let is_large = path.metadata().is_ok_and(|file| file.is_file() && file.len() >= LEAST_INPUT_BYTES as u64);
+    if input_bytes < LEAST_INPUT_BYTES {
+        return Ok(false);
+    }
     let mut head = Vec::new();
-    is_large
-        && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
-        && String::from_utf8_lossy(&head).matches("func @").count() >= MANY
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    text.rewind()?;
+    Ok(String::from_utf8_lossy(&head).matches("func @").count() >= MANY)
 }
 
 /// A block of whole huge pages. glibc has written just past `last`, in a small page, so the rest of that huge page is
@@ -73,10 +66,11 @@ mod tests {
     #[test]
     fn only_a_large_file_of_short_functions_has_many() {
         let has_many = |functions: usize, lines: usize| {
-            let file = tempfile::NamedTempFile::new().unwrap();
             let function = format!("func.func @f() {{\n{}}}\n", "  gpu.barrier\n".repeat(lines));
-            std::fs::write(&file, function.repeat(functions)).unwrap();
-            begins_with_many_functions(file.path())
+            let mut file = io::Cursor::new(function.repeat(functions));
+            let has_many = has_many_functions(&mut file, function.len() * functions).unwrap();
+            assert_eq!(file.position(), 0);
+            has_many
         };
         assert_eq!([has_many(500, 100), has_many(1, 50_000), has_many(20, 100)], [true, false, false]);
     }

@@ -53,22 +53,12 @@ pub fn run(options: &Options) -> Outcome {
     }
     let input = files::read_bytes(&text.input)?;
     let mut output = Output::create(&text.output)?;
-    if output.is_provisional() && input.contents.len() >= Listing::LEAST_BYTES {
-        if print_in_parts(&input, printing, &mut output)? {
-            return output.commit();
-        }
-        output = Output::create(&text.output)?;
+    let is_large = input.contents.len() >= Listing::LEAST_BYTES;
+    let is_done = (is_large && output.attempt(|output| print_in_parts(&input, printing, output))?)
+        || output.attempt(|output| print_while_verifying(&input, printing, output))?;
+    if !is_done {
+        text.print_with(deserialize(&input.name, &input.contents, true)?, printing, &mut output)?;
     }
-    if output.is_provisional() {
-        let module = deserialize(&input.name, &input.contents, false)?;
-        if print_while_verifying(&module, printing, &mut output)? {
-            // The process is about to end, which frees it faster.
-            std::mem::forget(module);
-            return output.commit();
-        }
-        output = Output::create(&text.output)?;
-    }
-    text.print_with(deserialize(&input.name, &input.contents, true)?, printing, &mut output)?;
     output.commit()
 }
 
@@ -86,14 +76,24 @@ fn print_in_parts(input: &Input<Vec<u8>>, printing: PrintOptions, output: &mut O
 }
 
 /// Returns whether the module is sound.
-fn print_while_verifying(module: &Module, printing: PrintOptions, output: &mut Output) -> Outcome<bool> {
-    thread::scope(|scope| {
+fn print_while_verifying(
+    input: &Input<Vec<u8>>,
+    printing: PrintOptions,
+    output: &mut Output,
+) -> Outcome<bool> {
+    let module = deserialize(&input.name, &input.contents, false)?;
+    let is_sound = thread::scope(|scope| -> Outcome<bool> {
         let verifier =
             stack::worker().spawn_scoped(scope, stack::on_another_core(|| module.verify().is_ok()));
         let verifier = verifier.map_err(|error| Failure::io("start a thread", &error))?;
         output.write(|out| module.write_text(module.root(), printing, out))?;
         Ok(stack::join(verifier))
-    })
+    })?;
+    if is_sound {
+        // The process is about to end, which frees it faster.
+        std::mem::forget(module);
+    }
+    Ok(is_sound)
 }
 
 fn serialize(module: &Module, lines: bool) -> Outcome<Vec<u32>> {

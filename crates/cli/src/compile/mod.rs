@@ -18,8 +18,7 @@ use spvlower::rewrite::Timing;
 
 use self::options::CompilerOptions;
 use self::plan::Job;
-use crate::files::{self, Input, Output};
-use crate::heap;
+use crate::files::{self, Input, Output, Workers};
 use crate::report::{Failure, Outcome, dump, show, show_timing, timed};
 
 #[derive(Args)]
@@ -59,11 +58,8 @@ pub fn run(options: &Options) -> Outcome {
     if let Some(name) = &options.module {
         compiler = compiler.module(name.strip_prefix('@').unwrap_or(name));
     }
-    if let [only] = &jobs[..]
-        && options.jobs != Some(NonZero::<usize>::MIN)
-    {
+    if options.workers() == Workers::Threads {
         compiler = compiler.threads(options.jobs.map_or(0, NonZero::get));
-        heap::forgo_for_many_kernels(&only.input);
     }
     let outcomes = in_parallel(&jobs, options.jobs, |job| options.compile(&compiler, job));
     // The process is about to end, which frees it faster.
@@ -80,13 +76,25 @@ pub fn run(options: &Options) -> Outcome {
 }
 
 impl Options {
+    /// Whether the passes are watched, one after another on the whole module.
+    fn is_observed(&self) -> bool {
+        self.timing || self.print_ir
+    }
+
+    /// What works on one input.
+    fn workers(&self) -> Workers {
+        let has_threads = self.inputs.len() == 1 && self.jobs != Some(NonZero::<usize>::MIN);
+        if has_threads && !self.is_observed() { Workers::Threads } else { Workers::OneThread }
+    }
+
     /// Does one job, and gives its warnings.
     fn compile(&self, compiler: &Compiler, job: &Job) -> Outcome<Vec<Diagnostic>> {
         let mut timing = Timing::default();
-        let Input { name, contents } = timed(&mut timing, "read", || files::read_text(&job.input))?;
+        let Input { name, contents } =
+            timed(&mut timing, "read", || files::read_text_for(self.workers(), &job.input))?;
         let mut module = timed(&mut timing, "parse and verify", || compiler.parse(&name, contents))?;
         let (words, reflection);
-        if self.timing || self.print_ir {
+        if self.is_observed() {
             module = compiler.passes().run_observed(module, |run| {
                 timing.record(run.name, run.elapsed);
                 if self.print_ir {
