@@ -10,7 +10,7 @@ use std::fmt;
 use thiserror::Error;
 
 use crate::Capability;
-use crate::grammar::{self, Kind, Needs};
+use crate::grammar::{self, Enumerant, Kind, Needs};
 
 /// A version of SPIR-V.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -139,17 +139,31 @@ pub enum TargetError {
 
 /// A set of capabilities, closed under implication.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Capabilities([u64; 128]);
+pub(crate) struct Capabilities([u64; CAPABILITIES.len().div_ceil(64)]);
+
+const CAPABILITIES: &[Enumerant] = Kind::Capability.enumerants();
+
+/// The bit of each capability, by its value. Those have wide gaps, which would make a target a kilobyte to copy.
+static BITS: [u16; CAPABILITIES[CAPABILITIES.len() - 1].value as usize + 1] = {
+    let (mut bits, mut bit) = ([0; _], 0);
+    while bit < CAPABILITIES.len() {
+        bits[CAPABILITIES[bit].value as usize] = bit as u16;
+        bit += 1;
+    }
+    bits
+};
 
 impl Capabilities {
     pub const NONE: Self = Capabilities([0; _]);
 
     pub fn has(&self, capability: Capability) -> bool {
-        self.0[capability as usize / 64] >> (capability as usize % 64) & 1 == 1
+        let bit = usize::from(BITS[capability as usize]);
+        self.0[bit / 64] >> (bit % 64) & 1 == 1
     }
 
     pub fn insert(&mut self, capability: Capability) {
-        self.0[capability as usize / 64] |= 1 << (capability as usize % 64);
+        let bit = usize::from(BITS[capability as usize]);
+        self.0[bit / 64] |= 1 << (bit % 64);
         needs_of(capability).capabilities().for_each(|implied| self.insert(implied));
     }
 }
@@ -325,5 +339,16 @@ impl fmt::Debug for Target {
             .field("extensions", &self.extensions)
             .field("limits", &self.limits)
             .finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_capability_has_a_bit_of_its_own() {
+        let all = (0..=u16::MAX.into()).filter_map(Capability::from_u32);
+        assert!(all.map(|capability| usize::from(BITS[capability as usize])).eq(0..CAPABILITIES.len()));
     }
 }
