@@ -146,16 +146,16 @@ impl Module {
     pub fn new() -> Self {
         // There is room for a small kernel and what it is lowered to. Growing to that costs a fifth of compiling it.
         let mut module = Self {
-            ops: Arena::with_capacity(256),
-            values: Arena::with_capacity(256),
-            operands: Vec::with_capacity(448),
-            uses: Arena::with_capacity(448),
+            ops: Arena::with_capacity(512),
+            values: Arena::with_capacity(512),
+            operands: Vec::with_capacity(896),
+            uses: Arena::with_capacity(896),
             nests: Arena::with_capacity(32),
             blocks: Arena::with_capacity(32),
             regions: Arena::with_capacity(16),
             types: Type::predefined(),
             type_bodies: FxHashMap::default(),
-            attrs: Interner::with_capacity(112),
+            attrs: Interner::with_capacity(224),
             attr_sets: Interner::with_capacity(112),
             names: Interner::with_capacity(56),
             locations: Locations::default(),

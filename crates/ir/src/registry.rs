@@ -110,7 +110,9 @@ pub struct Registry {
 impl Registry {
     /// A registry of `builtin` alone.
     pub fn new() -> Self {
-        Self { dialects: Vec::new(), ops: FxHashMap::default(), kernels: Vec::new() }.with(&builtin::DIALECT)
+        // There is room for the ops of the built-in dialects, which nearly every registry gets.
+        let ops = FxHashMap::with_capacity_and_hasher(448, Default::default());
+        Self { dialects: Vec::new(), ops, kernels: Vec::new() }.with(&builtin::DIALECT)
     }
 
     /// Adds a dialect.

@@ -85,7 +85,8 @@ impl<F: ?Sized> PatternIndex<F> {
 
 impl<F: ?Sized> Default for PatternIndex<F> {
     fn default() -> Self {
-        Self(SideTable::default())
+        // There is room for the built-in ops. Only what is filled is touched.
+        Self(SideTable::with_capacity(384))
     }
 }
 

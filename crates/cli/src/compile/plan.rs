@@ -26,6 +26,10 @@ pub fn jobs(inputs: &[PathBuf], output: Option<&Path>, reflect: Option<&Path>) -
         Ok(Job { input: input.clone(), binary: output.path(input, "spv")?, reflection })
     };
     let jobs = inputs.iter().map(job).collect::<Outcome<Vec<_>>>()?;
+    // One new file can clash with nothing.
+    if matches!(&jobs[..], [Job { binary, reflection: None, .. }] if !binary.exists()) {
+        return Ok(jobs);
+    }
 
     let inputs: HashSet<_> =
         inputs.iter().filter(|input| input.is_file()).map(|input| identity(input)).collect();
