@@ -7,18 +7,22 @@ use std::process::{Command, Stdio};
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=order.ld");
+    println!("cargo::rustc-check-cfg=cfg(has_link_order)");
     if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("CARGO_CFG_TARGET_ENV") != "gnu" {
         return;
     }
     // The unwinder is then not one more library to load.
     println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
-    // Linux maps a file 64 KiB around each fault, and does so fastest where those lie as they do in the file.
-    println!("cargo::rustc-link-arg-bins=-Wl,-z,max-page-size=65536");
-    // It has fewer to map if the functions that a compilation runs lie together. Not every linker reads such a script.
+    // There is less to map if the functions that a compilation runs lie together. Not every linker reads such a script.
     let order = format!("-T{}", Path::new(&variable("CARGO_MANIFEST_DIR")).join("order.ld").display());
-    if variable("PROFILE") == "release" && linker_takes(&order) {
+    let has_order = variable("PROFILE") == "release" && linker_takes(&order);
+    if has_order {
         println!("cargo::rustc-link-arg-bins={order}");
+        println!("cargo::rustc-cfg=has_link_order");
     }
+    // Linux maps a huge page or 64 KiB for each fault, and does so fastest where those lie as they do in the file.
+    let alignment = if has_order { 2 << 20 } else { 64 << 10 };
+    println!("cargo::rustc-link-arg-bins=-Wl,-z,max-page-size={alignment}");
 }
 
 fn variable(name: &str) -> String {

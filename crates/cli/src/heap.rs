@@ -11,7 +11,7 @@ use std::io::{self, Read, Seek};
 const HAS_GLIBC: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 /// The work on a smaller input takes only a few megabytes.
 const LEAST_INPUT_BYTES: usize = 1 << 19;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
+pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// Just under the largest block that glibc can be brought to take from its heap.
 const LARGEST_BYTES: usize = 31 << 20;
 /// More than glibc writes between blocks.

@@ -1,5 +1,6 @@
 //! The `spvlower` command line. It exits with 0 when done, 1 on bad input and 2 on bad usage.
 
+mod code;
 mod compile;
 mod devices;
 mod expected;
@@ -43,6 +44,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    code::advise_around(execute);
+    execute()
+}
+
+#[inline(never)] // It is laid out apart from `main`.
+fn execute() -> ExitCode {
     let Cli { command } = Cli::parse_from(arguments());
     let outcome = match command {
         Command::Compile(options) => stack::on_deep_stack(|| compile::run(&options)),
