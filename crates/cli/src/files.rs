@@ -80,6 +80,7 @@ pub fn read_text_for(workers: Workers, path: &Path) -> Outcome<Input<String>> {
 
 /// Where a result goes. A regular file stays as it was until [`commit`](Self::commit).
 pub struct Output {
+    path: PathBuf,
     name: String,
     writer: BufWriter<Box<dyn Write + Send>>,
     is_terminal: bool,
@@ -90,6 +91,7 @@ pub struct Output {
 impl Output {
     pub fn create(path: &Path) -> Outcome<Self> {
         let new = |name, writer, is_terminal, pending| Self {
+            path: path.to_owned(),
             name,
             writer: BufWriter::new(writer),
             is_terminal,
@@ -108,10 +110,12 @@ impl Output {
     /// Tries `write`, which says whether it has made the whole output, and starts afresh if it has not. Where what is
     /// written cannot be taken back, it is not tried.
     pub fn attempt(&mut self, write: impl FnOnce(&mut Self) -> Outcome<bool>) -> Outcome<bool> {
-        let Some(path) = self.pending.as_ref().map(|(_, path)| path.clone()) else { return Ok(false) };
+        if self.pending.is_none() {
+            return Ok(false);
+        }
         let is_done = write(self)?;
         if !is_done {
-            *self = Self { name: self.name.clone(), ..Self::create(&path)? };
+            *self = Self::create(&self.path)?;
         }
         Ok(is_done)
     }
