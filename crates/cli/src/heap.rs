@@ -42,7 +42,7 @@ pub fn has_many_functions(mut text: impl Read + Seek, input_bytes: usize) -> io:
     let mut head = Vec::new();
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     text.rewind()?;
-    Ok(String::from_utf8_lossy(&head).matches("func @").count() >= MANY)
+    Ok(memchr::memmem::find_iter(&head, "func @").count() >= MANY)
 }
 
 /// A block of whole huge pages. glibc has written just past `last`, in a small page, so the rest of that huge page is

@@ -81,6 +81,8 @@ impl Parallel {
         if self.threads == 1 || ops < 2 * self.least_part_size || dense_elements(whole) > 16 * ops {
             return None;
         }
+        // Cutting walks every op, and a lone kernel cannot be cut.
+        whole.ops(whole.body(whole.root())?).nth(1)?;
         let cores = || thread::available_parallelism().ok();
         let threads = NonZero::new(self.threads).or_else(cores)?.get().min(MOST_THREADS);
         let parts = Part::cut(whole, self.least_part_size.max(ops / MOST_PARTS));
