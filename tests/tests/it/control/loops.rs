@@ -195,3 +195,24 @@ fn constant_loops_of_at_most_one_trip_keep_their_meaning() {
     let one = counted("%one", "%c3 to %c4 step %c2", "%none");
     check(&(none + &one + &counted("%result", "%c1 to %c4 step %c2", "%one")), |i| i + 3 + (1 + 3));
 }
+
+/// PoCL 7.1 gets this wrong without the setting in `scripts/with-drivers`.
+#[test]
+fn a_divergent_loop_may_begin_with_a_uniform_one() {
+    let body = "%zero = arith.constant 0 : i32
+        %one = arith.constant 1 : i32
+        %many = arith.constant 1000 : index
+        %last = scf.while (%left = %i) : (i32) -> i32 {
+          scf.for %k = %c0 to %many step %c1 {
+            %old = memref.atomic_rmw addi %one, %out[%id] : (i32, memref<16xi32>) -> i32
+          }
+          %goes_on = arith.cmpi sgt, %left, %zero : i32
+          %next = arith.subi %left, %one : i32
+          scf.condition(%goes_on) %next : i32
+        } do {
+        ^bb0(%left: i32):
+          scf.yield %left : i32
+        }
+        %result = memref.load %out[%id] : memref<16xi32>";
+    check(body, |i| 1000 * (i + 1));
+}
